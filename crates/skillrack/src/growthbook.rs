@@ -15,7 +15,8 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::task::AbortHandle;
 
-use crate::{Attributes, BoxFuture, Error, ErrorKind, FlagSignal, Flags, Result};
+use crate::rack::{FlagSignal, Flags};
+use crate::types::{Attributes, BoxFuture, Error, ErrorKind, Result};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 const MIN_INTERVAL: Duration = Duration::from_millis(10);

@@ -20,46 +20,37 @@
 //! # Ok(()) }
 //! ```
 
-mod approval;
-mod decision;
-mod digest;
-mod error;
-mod flags;
 #[cfg(feature = "growthbook")]
 mod growthbook;
 mod hooks;
+mod plan;
 mod rack;
 mod session;
-mod setup;
-mod skill;
+mod settings;
 mod source;
-mod workers;
+mod types;
 
-pub use approval::{Approval, ApprovalRequest, Approver, Subject};
-pub use decision::Decision;
-pub use error::{Error, ErrorKind, Result};
-pub use flags::{Attributes, FlagSignal, Flags};
 #[cfg(feature = "growthbook")]
 pub use growthbook::{GrowthBook, GrowthBookBuilder};
 pub use hooks::{HookHandler, HookOutcome};
-pub use rack::{Changes, Event, Events, Rack, RackBuilder, SourceInfo, SourceState};
+pub use rack::{
+    Changes, Event, Events, FlagSignal, Flags, Rack, RackBuilder, RankRequest, Ranker, Skill, SourceInfo,
+    SourceState, Status,
+};
 #[doc(hidden)]
 pub use session::Inspection;
 pub use session::{
-    Budget, Call, Caller, Canceller, Contents, ContextChange, DryRun, EmbeddedCommand, Fork, Hit, Inline,
-    Invocation, Message, PlannedCommand, RankRequest, Ranker, Rendered, Role, Session, SessionBuilder,
-    ToolCheck, ToolDefinition,
+    Approval, ApprovalRequest, Approver, Budget, Call, Canceller, Contents, ContextChange, DryRun,
+    EmbeddedCommand, Fork, Hit, Inline, Invocation, Message, PlannedCommand, Rendered, Role, Session,
+    SessionBuilder, Subject, ToolCheck, ToolDefinition,
 };
-pub use setup::{Environment, TrustStore, project_root};
-pub use skill::{Skill, Status};
-pub use skillrack_exec::{BoxFuture, ToolCall};
-pub use skillrack_model::{
-    Context, Diagnostic, Effort, Header, Hook, HookAction, HookEvent, Severity, Shell,
-};
-pub use skillrack_permission::Verdict;
-pub use skillrack_render::{Format as ListingFormat, Listed, Listing};
+pub use settings::{Environment, TrustStore, project_root};
 pub use skillrack_sdk as sdk;
-pub use source::{BodyRequest, HostSkill, Mount, SourcePool, Start, Trust, Watch, check_library};
+pub use source::{BodyRequest, HostSkill, Mount, SourcePool, Start, Watch, check_library};
+pub use types::{
+    Attributes, BoxFuture, Caller, Context, Decision, Diagnostic, Effort, Error, ErrorKind, Header, Hook,
+    HookAction, HookEvent, Listed, Listing, ListingFormat, Result, Severity, Shell, ToolCall, Trust, Verdict,
+};
 
 /// What a host implements to run commands and hooks in its own sandbox.
 pub mod exec {

@@ -11,7 +11,7 @@ use skillrack_model::Hook;
 use skillrack_permission::{Origin, Rule};
 use tokio::sync::Mutex;
 
-use crate::BoxFuture;
+use crate::types::BoxFuture;
 
 /// Runs the hooks whose type is not `command`: `http`, `mcp_tool`, `prompt`, `agent` or a host's own.
 pub trait HookHandler: Send + Sync {

@@ -10,14 +10,12 @@ use skillrack_exec::{Executor, LocalExecutor};
 use skillrack_files::Extractor;
 use skillrack_permission::{LocalResolver, Origin, Resolver, Rule, Rules};
 
-use super::{Core, Rack, events, sync};
+use super::{Core, FlagSignal, Flags, Rack, Ranker, Skill, events, sync};
 use crate::hooks::{HookHandler, Runner};
-use crate::setup::{Places, real_folder};
-use crate::source::Composition;
-use crate::{
-    Attributes, Environment, Error, ErrorKind, FlagSignal, Flags, Mount, Ranker, Result, Skill, SourcePool,
-    Start, Trust, Watch, project_root,
-};
+use crate::plan::Composition;
+use crate::settings::{Environment, Places, project_root, real_folder};
+use crate::source::{Mount, SourcePool, Start, Watch};
+use crate::types::{Attributes, Error, ErrorKind, Result, Trust};
 
 type Filter = dyn Fn(&Skill, &Attributes) -> bool + Send + Sync;
 

@@ -8,7 +8,7 @@ use skillrack_catalog::Record;
 use tokio::sync::broadcast::{self, error::RecvError};
 
 use super::Catalog;
-use crate::Diagnostic;
+use crate::types::Diagnostic;
 
 /// How far a subscriber may fall behind before it is told [`Event::Missed`].
 const BACKLOG: usize = 256;

@@ -13,10 +13,10 @@ use skillrack_sdk::Document;
 use super::events::is_same;
 use super::layer::Guard;
 use super::{Core, Event, Layer};
-use crate::Trust;
 use crate::hooks::{ActiveHook, Occasion};
-use crate::setup::{Role, Settings, SettingsFile};
+use crate::settings::{Role, Settings, SettingsFile};
 use crate::source::read_document;
+use crate::types::Trust;
 
 const SKILLS: &str = "skills";
 const HOOKS_AT_ONCE: usize = 8;

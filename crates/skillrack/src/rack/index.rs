@@ -11,8 +11,8 @@ use skillrack_search::{Fields, Index, Terms};
 use tokio::sync::RwLockReadGuard;
 
 use super::{Core, Layer};
-use crate::Trust;
 use crate::source::read_document;
+use crate::types::Trust;
 
 const BATCH: usize = 128;
 

@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use skillrack_catalog::{Placement, Record};
 use skillrack_sdk::Document;
 
-use crate::setup::Settings;
-use crate::source::{Feed, Listed, Mounted};
+use crate::plan::Mounted;
+use crate::settings::Settings;
+use crate::source::{Feed, Listed};
 
 /// The skills of one mount, or of one nested folder in it, that are in force.
 pub(crate) struct Layer {

@@ -2,11 +2,14 @@
 
 mod builder;
 mod events;
+mod flags;
 mod gate;
 mod index;
 mod layer;
 mod nested;
+mod ranker;
 mod report;
+mod skill;
 mod snapshot;
 mod sync;
 
@@ -19,18 +22,23 @@ use std::sync::{Arc, Weak};
 pub use builder::RackBuilder;
 pub(crate) use builder::Services;
 pub use events::{Changes, Event, Events};
+pub use flags::{FlagSignal, Flags};
 pub(crate) use layer::Layer;
 pub(crate) use nested::NestedFolder;
 use parking_lot::{Mutex, RwLock};
+pub use ranker::{RankRequest, Ranker};
 pub use report::{SourceInfo, SourceState};
+pub(crate) use skill::Bar;
+pub use skill::{Skill, Status};
 use skillrack_files::Extractor;
 pub(crate) use snapshot::{Catalog, Placed, Snapshot};
 use tokio::sync::{Notify, broadcast};
 
 use crate::hooks::Runner;
-use crate::setup::Places;
-use crate::source::{Composition, Watched};
-use crate::{Diagnostic, Error, ErrorKind, Mount, Result, Session, SessionBuilder, SourcePool};
+use crate::plan::Composition;
+use crate::settings::Places;
+use crate::source::{Mount, SourcePool, Watched};
+use crate::types::{Diagnostic, Error, ErrorKind, Result};
 
 /// One working directory's sources and their current skills. It is the cache: asking twice reads
 /// nothing twice. Clones are the same rack.
@@ -77,16 +85,6 @@ impl Rack {
     /// Starts a rack for a working directory. It has no source and reads no settings until told to.
     pub fn builder(cwd: impl Into<PathBuf>) -> RackBuilder {
         RackBuilder::new(cwd.into())
-    }
-
-    /// Starts a conversation with no approver and no attributes.
-    pub fn session(&self) -> Session {
-        self.session_builder().start()
-    }
-
-    /// Starts a conversation with options.
-    pub fn session_builder(&self) -> SessionBuilder {
-        SessionBuilder::new(self.clone())
     }
 
     /// Returns the working directory, with links resolved.

@@ -8,8 +8,8 @@ use parking_lot::RwLock;
 
 use super::sync::same_layers;
 use super::{Core, Layer};
-use crate::setup::Settings;
-use crate::source::{Mounted, Plan};
+use crate::plan::{Mounted, Plan};
+use crate::settings::Settings;
 
 /// One folder's layers. The sessions that have touched it own it, so its listings and watches end with
 /// the last of them.

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use super::{Core, Layer, Snapshot};
-use crate::workers::overdue;
-use crate::{Diagnostic, Error, ErrorKind, Mount, Result, Trust};
+use crate::source::{Mount, overdue};
+use crate::types::{Diagnostic, Error, ErrorKind, Result, Trust};
 
 /// One mount of a rack.
 #[derive(Clone, Debug, PartialEq, Eq)]

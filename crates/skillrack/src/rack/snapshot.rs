@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Layer;
-use crate::setup::Setup;
-use crate::source::Plan;
+use crate::plan::Plan;
+use crate::settings::Setup;
 
 pub(crate) type Catalog = skillrack_catalog::Catalog<Layer>;
 pub(crate) type Placed = skillrack_catalog::Skill<Layer>;

@@ -10,9 +10,10 @@ use futures_util::future::join_all;
 
 use super::gate::RefusedSettings;
 use super::{Catalog, Changes, Core, Event, Layer, Snapshot, report};
-use crate::setup::{Settings, Setup};
-use crate::source::{Feed, Mounted, Plan};
-use crate::{Diagnostic, Start};
+use crate::plan::{Mounted, Plan};
+use crate::settings::{Settings, Setup};
+use crate::source::{Feed, Start};
+use crate::types::Diagnostic;
 
 /// How long a reload waits for other sources that are being listed, so that one burst is one event.
 const FOLD: Duration = Duration::from_millis(200);

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
-use super::{Session, fork};
+use super::{Approver, Session, fork};
 use crate::hooks::ActiveHook;
-use crate::{Approver, Attributes, Effort, Rack, Skill};
+use crate::rack::{Rack, Skill};
+use crate::types::{Attributes, Effort};
 
 type Filter = dyn Fn(&Skill) -> bool + Send + Sync;
 
@@ -41,8 +42,20 @@ pub(super) struct Options {
 #[must_use]
 pub struct SessionBuilder(Options);
 
+impl Rack {
+    /// Starts a conversation with no approver and no attributes.
+    pub fn session(&self) -> Session {
+        self.session_builder().start()
+    }
+
+    /// Starts a conversation with options.
+    pub fn session_builder(&self) -> SessionBuilder {
+        SessionBuilder::new(self.clone())
+    }
+}
+
 impl SessionBuilder {
-    pub(crate) fn new(rack: Rack) -> Self {
+    fn new(rack: Rack) -> Self {
         Self(Options {
             fork_chain: fork::inherited_chain(&rack.0.places.environment),
             rack,

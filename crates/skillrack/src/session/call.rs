@@ -3,17 +3,7 @@
 use serde_json::Value;
 use skillrack_render::Arguments;
 
-use crate::{Error, ErrorKind, Result};
-
-/// Who invokes a skill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Caller {
-    /// A person, by `/name`.
-    User,
-    /// The model, by the Skill tool.
-    Model,
-}
+use crate::types::{Caller, Error, ErrorKind, Result};
 
 /// A request to invoke a skill.
 ///

@@ -3,15 +3,12 @@
 use skillrack_exec::HookPermission;
 use skillrack_permission::SkillNames;
 
-use super::Session;
 use super::load::Loaded;
 use super::prepare::template;
-use crate::digest::digest;
-use crate::setup::trust_hint;
-use crate::{
-    Approval, ApprovalRequest, Call, Caller, Context, Decision, Error, ErrorKind, Header, Result, Skill,
-    Subject, Trust, Verdict, project_root,
-};
+use super::{Approval, ApprovalRequest, Call, Session, Subject};
+use crate::rack::Skill;
+use crate::settings::{project_root, trust_hint};
+use crate::types::{Caller, Context, Decision, Error, ErrorKind, Header, Result, Trust, Verdict, digest};
 
 impl Session {
     /// Whether the skill's shell, grants and hooks work under the rules: it is local, or in a trusted project.

@@ -9,8 +9,9 @@ use skillrack_sdk::{Entry, FileInfo, SkillSource};
 use super::Session;
 use super::load::{Loaded, parse};
 use super::prepare::{line_in_file, template};
+use crate::rack::Skill;
 use crate::source::read_document;
-use crate::{Error, ErrorKind, Header, Result, Skill, Trust};
+use crate::types::{Error, ErrorKind, Header, Result, Trust};
 
 /// The largest file of a skill that is read, and the most that is extracted for one skill.
 const MAX_FILE_BYTES: u64 = 64 << 20;

@@ -5,11 +5,13 @@ use std::time::Duration;
 use serde_json::json;
 use skillrack_exec::{Agent, AgentResult, AgentTask};
 
-use super::Session;
 use super::load::Loaded;
 use super::overseer::{Ending, Overseer};
-use crate::agent::Progress;
-use crate::{Context, ContextChange, Environment, Error, ErrorKind, HookEvent, Rendered, Result, Skill};
+use super::{ContextChange, Rendered, Session};
+use crate::rack::Skill;
+use crate::settings::Environment;
+use crate::types::{Context, Error, ErrorKind, HookEvent, Result};
+use skillrack_exec::Progress;
 
 const DEFAULT_TOKENS: u64 = 2_000_000;
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30 * 60);

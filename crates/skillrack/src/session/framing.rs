@@ -5,8 +5,9 @@ use std::path::Path;
 use skillrack_render::escape_markup;
 
 use super::view::View;
-use crate::digest::digest;
-use crate::{Call, Caller, Message, Role, Skill, Trust};
+use super::{Call, Message, Role};
+use crate::rack::Skill;
+use crate::types::{Caller, Trust, digest};
 
 pub(super) fn prompt(
     view: &View,

@@ -8,8 +8,9 @@ use super::Session;
 use super::load::Loaded;
 use super::prepare::Scope;
 use super::state::SkillHook;
-use crate::hooks::{ActiveHook, Occasion};
-use crate::{Context, Hook, HookEvent, HookOutcome, Skill, Trust};
+use crate::hooks::{ActiveHook, HookOutcome, Occasion};
+use crate::rack::Skill;
+use crate::types::{Context, Hook, HookEvent, Trust};
 
 /// The field that a hook's matcher is about: the first of these that an event has.
 const SUBJECT_FIELDS: [&str; 7] =

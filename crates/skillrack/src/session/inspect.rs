@@ -9,7 +9,8 @@ use skillrack_render::Syntax;
 use super::Session;
 use super::load::{Loaded, parse};
 use super::prepare::syntax;
-use crate::{Result, Skill};
+use crate::rack::Skill;
+use crate::types::Result;
 
 #[doc(hidden)]
 #[non_exhaustive]

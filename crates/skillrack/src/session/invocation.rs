@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::Fork;
-use crate::{Decision, Effort, Skill};
+use crate::rack::Skill;
+use crate::types::{Decision, Effort};
 
 /// What invoking a skill gives. A skill runs in the conversation or outside it, so this will not grow.
 #[derive(Debug)]

@@ -9,12 +9,11 @@ use super::prepare::{Body, Scope};
 use super::remote::RemoteGate;
 use super::state::InContext;
 use super::tool_calls::finished_fields;
-use super::{Fork, Session, framing};
-use crate::digest::digest;
-use crate::{
-    BodyRequest, Call, Caller, Context, ContextChange, Decision, DryRun, ErrorKind, HookOutcome, Inline,
-    Invocation, Rendered, Result, Skill, ToolCall, Trust, Verdict,
-};
+use super::{Call, ContextChange, DryRun, Fork, Inline, Invocation, Rendered, Session, framing};
+use crate::hooks::HookOutcome;
+use crate::rack::Skill;
+use crate::source::BodyRequest;
+use crate::types::{Caller, Context, Decision, ErrorKind, Result, ToolCall, Trust, Verdict, digest};
 
 const NOT_RUN: &str = "(not run: this is a dry run)";
 

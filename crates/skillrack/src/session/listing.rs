@@ -2,11 +2,10 @@
 
 use skillrack_render::{ListEntry, ListOptions, list};
 
-use super::Session;
-use crate::rack::Snapshot;
-use crate::setup::DEFAULT_BUDGET_FRACTION;
-use crate::skill::Bar;
-use crate::{Caller, Hit, Listing, ListingFormat, Skill};
+use super::{Hit, Session};
+use crate::rack::{Bar, Skill, Snapshot};
+use crate::settings::DEFAULT_BUDGET_FRACTION;
+use crate::types::{Caller, Listing, ListingFormat};
 
 const CHARACTERS_PER_TOKEN: f64 = 4.0;
 

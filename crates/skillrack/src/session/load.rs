@@ -8,10 +8,10 @@ use skillrack_model::{SkillFile, read_skill};
 use skillrack_render::escape_markup;
 use skillrack_sdk::{Document, entry_fault};
 
-use super::Session;
-use crate::rack::{Catalog, Layer, Placed};
+use super::{Call, Session};
+use crate::rack::{Catalog, Layer, Placed, Skill};
 use crate::source::{read_document, read_record};
-use crate::{Call, Caller, Error, ErrorKind, Result, Skill};
+use crate::types::{Caller, Error, ErrorKind, Result};
 
 /// A file that differs from its listing is taken as whole once it has stayed the same for this long.
 const SETTLE: Duration = Duration::from_millis(25);
@@ -99,7 +99,7 @@ impl Session {
     }
 
     /// `header` may be newer than the listed one.
-    fn check_header(&self, skill: &Skill, header: &crate::Header, caller: Caller) -> Result<()> {
+    fn check_header(&self, skill: &Skill, header: &crate::types::Header, caller: Caller) -> Result<()> {
         let is_asked_for = header.user_invocable && self.0.state.lock().turn.mentioned.contains(skill.name());
         skill.check_header(header, if is_asked_for { Caller::User } else { caller })?;
         let flag = header.flag().filter(|flag| Some(*flag) != skill.header().flag());

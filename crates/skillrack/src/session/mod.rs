@@ -1,5 +1,6 @@
 //! One conversation on a rack.
 
+mod approval;
 mod builder;
 mod call;
 mod consent;
@@ -26,21 +27,21 @@ mod view;
 use std::fmt;
 use std::sync::Arc;
 
+pub use approval::{Approval, ApprovalRequest, Approver, Subject};
 pub use builder::SessionBuilder;
-pub use call::{Call, Caller};
+pub use call::Call;
 pub use contents::{Contents, EmbeddedCommand};
 pub use fork::{Canceller, Fork};
 pub use inspect::Inspection;
 pub use invocation::{ContextChange, DryRun, Inline, Invocation, Message, PlannedCommand, Rendered, Role};
 pub use listing::Budget;
 use parking_lot::Mutex;
-pub use search::{Hit, RankRequest, Ranker};
+pub use search::Hit;
 pub use tool_calls::ToolCheck;
 pub use tool_definition::ToolDefinition;
 
 use crate::hooks::Runner;
-use crate::rack::Core;
-use crate::{Rack, Skill};
+use crate::rack::{Core, Rack, Skill};
 
 /// One conversation on a [`Rack`]: the files that it touched, and the grants and hooks of its skills.
 /// Sessions share nothing but the rack. Clones are the same session.

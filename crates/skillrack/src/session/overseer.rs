@@ -5,8 +5,9 @@ use serde_json::Value;
 use skillrack_exec::{Permit, Progress, Supervisor};
 use tokio::sync::watch;
 
-use super::Session;
-use crate::{BoxFuture, ErrorKind, HookOutcome, ToolCall, ToolCheck};
+use super::{Session, ToolCheck};
+use crate::hooks::HookOutcome;
+use crate::types::{BoxFuture, ErrorKind, ToolCall};
 
 /// How many notes are kept for the result. All are sent as progress.
 const MAX_NOTES: usize = 100;

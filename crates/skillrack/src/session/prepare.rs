@@ -6,10 +6,11 @@ use skillrack_model::SkillFile;
 use skillrack_permission::{Origin, Rule};
 use skillrack_render::{Dialect, Filled, RenderError, Syntax, Template, expand_variables};
 
-use super::Session;
 use super::load::Loaded;
+use super::{Call, Session};
 use crate::hooks::value_of;
-use crate::{Call, Effort, Error, ErrorKind, Result, Shell, Skill, Trust};
+use crate::rack::Skill;
+use crate::types::{Effort, Error, ErrorKind, Result, Shell, Trust};
 
 /// What a skill's text may refer to.
 pub(super) struct Scope {

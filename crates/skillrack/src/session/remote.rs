@@ -1,7 +1,8 @@
 //! Keeps a remote skill that nobody has approved from steering the model into running code.
 
 use super::Session;
-use crate::{Decision, Skill, Trust, Verdict};
+use crate::rack::Skill;
+use crate::types::{Decision, Trust, Verdict};
 
 /// The tools that run code.
 const COMMAND_TOOLS: [&str; 2] = ["Bash", "PowerShell"];

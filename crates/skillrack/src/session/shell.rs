@@ -7,13 +7,12 @@ use skillrack_exec::{Command, DEFAULT_TIMEOUT, ExecError, Program, exit_is_fine}
 use skillrack_permission::{Dialect, Origin};
 use skillrack_render::tidy_output;
 
-use super::Session;
 use super::load::Loaded;
 use super::prepare::Scope;
 use super::remote::RemoteGate;
-use crate::{
-    Approval, ApprovalRequest, Decision, ErrorKind, PlannedCommand, Result, Shell, Skill, Subject, Verdict,
-};
+use super::{Approval, ApprovalRequest, PlannedCommand, Session, Subject};
+use crate::rack::Skill;
+use crate::types::{Decision, ErrorKind, Result, Shell, Verdict};
 
 const OUTPUT_CAP: usize = 30_000;
 /// How much of a command an error quotes.

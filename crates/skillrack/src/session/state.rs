@@ -9,8 +9,8 @@ use skillrack_permission::{Origin, Policy, Rule, Rules};
 use super::Session;
 use super::view::View;
 use crate::hooks::ActiveHook;
-use crate::rack::{NestedFolder, Snapshot};
-use crate::{Effort, Skill};
+use crate::rack::{NestedFolder, Skill, Snapshot};
+use crate::types::Effort;
 
 #[derive(Clone, Default)]
 pub(super) struct State {

@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 use skillrack_exec::HookPermission;
 
-use super::Session;
 use super::remote::RemoteGate;
-use crate::{Approval, ApprovalRequest, Decision, HookEvent, HookOutcome, Subject, ToolCall, Verdict};
+use super::{Approval, ApprovalRequest, Session, Subject};
+use crate::hooks::HookOutcome;
+use crate::types::{Decision, HookEvent, ToolCall, Verdict};
 
 /// The answer to "may this tool call run?".
 #[derive(Clone, Debug)]

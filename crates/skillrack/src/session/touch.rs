@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use futures_util::future::join_all;
 
 use super::Session;
-use crate::{Event, Skill, Status};
+use crate::rack::{Event, Skill, Status};
 
 /// Nested skills are looked for this many folders below the working directory.
 const MAX_DEPTH: usize = 64;

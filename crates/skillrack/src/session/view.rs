@@ -9,10 +9,8 @@ use skillrack_permission::{Origin, Policy, Rules, SkillNames, Verdict};
 
 use super::Session;
 use super::state::State;
-use crate::Skill;
-use crate::rack::{Catalog, Core, NestedFolder, Placed, Snapshot};
-use crate::setup::Override;
-use crate::skill::Bar;
+use crate::rack::{Bar, Catalog, Core, NestedFolder, Placed, Skill, Snapshot};
+use crate::settings::Override;
 
 #[derive(Clone)]
 pub(super) struct View {

@@ -14,7 +14,7 @@ use skillrack_sdk::{
 };
 use skillrack_watch::Target;
 
-use crate::digest::digest;
+use crate::types::digest;
 
 /// One listing of one source.
 #[derive(Debug, Default)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use skillrack_sdk::{Document, Entry, Error, FileInfo, Listing, Result, SkillSource};
 
-use crate::{Attributes, BoxFuture, Caller};
+use crate::types::{Attributes, BoxFuture, Caller};
 
 type Enabled = dyn Fn(&Attributes) -> bool + Send + Sync;
 type Compute = dyn Fn(BodyRequest) -> BoxFuture<'static, Result<String, String>> + Send + Sync;

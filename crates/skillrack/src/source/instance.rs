@@ -12,8 +12,8 @@ use tokio::sync::Semaphore;
 
 use super::lanes::{LANES, Lanes};
 use super::provider::Provider;
+use super::workers::{contain, overdue};
 use super::{Feed, SourcePool};
-use crate::workers::{contain, overdue};
 
 /// So many calls may be under way in one source, which bounds the threads that a hung one can hold.
 /// The main listing and the nested ones have shares of their own, so that no kind starves another.

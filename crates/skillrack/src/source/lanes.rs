@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::Feed;
-use crate::workers::Workers;
+use super::workers::Workers;
 
 pub(super) const LANES: usize = 4;
 

@@ -13,9 +13,9 @@ use skillrack_sdk::Context;
 use skillrack_watch::{Event, Mode, Options, Target, Watcher};
 
 use super::provider::{OriginKey, Provider};
+use super::workers::Workers;
 use super::{Instance, Mount};
-use crate::setup::Places;
-use crate::workers::Workers;
+use crate::settings::Places;
 
 /// Whether and how skills and settings are watched for changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -137,7 +137,7 @@ impl SourcePool {
         &self.0.workers
     }
 
-    pub(super) async fn provider(&self, mount: &Mount) -> Result<Provider, Diagnostic> {
+    pub(crate) async fn provider(&self, mount: &Mount) -> Result<Provider, Diagnostic> {
         let (key, origin) = (mount.origin.key(), mount.origin.clone());
         if matches!(key, OriginKey::InProcess(_) | OriginKey::Unresolved) {
             return origin.load();
@@ -156,7 +156,7 @@ impl SourcePool {
         Ok(provider)
     }
 
-    pub(super) fn instance(&self, mount: &Mount, provider: Provider, places: &Places) -> Arc<Instance> {
+    pub(crate) fn instance(&self, mount: &Mount, provider: Provider, places: &Places) -> Arc<Instance> {
         let key = InstanceKey {
             origin: provider
                 .library

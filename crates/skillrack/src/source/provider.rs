@@ -9,7 +9,7 @@ use skillrack_model::Diagnostic;
 use skillrack_sdk::{Context, Description, SkillSource};
 
 use super::collect::diagnostic_of;
-use crate::Environment;
+use crate::settings::Environment;
 
 type Open = dyn Fn(Context) -> skillrack_sdk::Result<Arc<dyn SkillSource>> + Send + Sync;
 
@@ -107,26 +107,26 @@ impl Origin {
     }
 }
 
-pub(super) fn file_name(id: &str) -> String {
+pub(crate) fn file_name(id: &str) -> String {
     format!("{DLL_PREFIX}skillrack_{id}{DLL_SUFFIX}")
 }
 
 fn linked(id: &str) -> Option<Origin> {
-    let mount: Option<crate::Mount> = match id {
+    let mount: Option<super::Mount> = match id {
         #[cfg(feature = "linked")]
-        "managed" => Some(crate::Mount::linked::<skillrack_source_managed::ManagedSource>()),
+        "managed" => Some(super::Mount::linked::<skillrack_source_managed::ManagedSource>()),
         #[cfg(feature = "linked")]
-        "user" => Some(crate::Mount::linked::<skillrack_source_user::UserSource>()),
+        "user" => Some(super::Mount::linked::<skillrack_source_user::UserSource>()),
         #[cfg(feature = "linked")]
-        "project" => Some(crate::Mount::linked::<skillrack_source_project::ProjectSource>()),
+        "project" => Some(super::Mount::linked::<skillrack_source_project::ProjectSource>()),
         #[cfg(feature = "linked")]
-        "plugin" => Some(crate::Mount::linked::<skillrack_source_plugin::PluginSource>()),
+        "plugin" => Some(super::Mount::linked::<skillrack_source_plugin::PluginSource>()),
         #[cfg(feature = "linked")]
-        "bundled" => Some(crate::Mount::linked::<skillrack_source_bundled::BundledSource>()),
+        "bundled" => Some(super::Mount::linked::<skillrack_source_bundled::BundledSource>()),
         #[cfg(feature = "mcp")]
-        "mcp" => Some(crate::Mount::linked::<skillrack_source_mcp::McpSource>()),
+        "mcp" => Some(super::Mount::linked::<skillrack_source_mcp::McpSource>()),
         #[cfg(feature = "git")]
-        "git" => Some(crate::Mount::linked::<skillrack_source_git::GitSource>()),
+        "git" => Some(super::Mount::linked::<skillrack_source_git::GitSource>()),
         _ => None,
     };
     mount.map(|mount| mount.origin)

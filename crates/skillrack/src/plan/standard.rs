@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use skillrack_model::{Diagnostic, Severity};
 
-use super::mount::MountPolicy;
-use super::provider::{Origin, file_name};
-use super::{Mount, Start, Trust};
-use crate::setup::{MANAGED_PRIORITY, Places, Setup, is_absent, trust_hint, unreadable};
+use crate::settings::{MANAGED_PRIORITY, Places, Setup, is_absent, trust_hint, unreadable};
+use crate::source::{Mount, MountPolicy, Origin, Start, file_name};
+use crate::types::Trust;
 
 const IDS: [&str; 6] = ["managed", "user", "project", "plugin", "bundled", "mcp"];
 

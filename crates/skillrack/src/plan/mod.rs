@@ -1,5 +1,7 @@
 //! Decides which mounts a rack has: the standard ones, the configured ones and the host's.
 
+mod standard;
+
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,10 +10,10 @@ use futures_util::future::join_all;
 use skillrack_model::Diagnostic;
 use skillrack_sdk::SkillSource;
 
-use super::provider::{Origin, Provider};
-use super::standard::{is_always_remote, missing_provider};
-use super::{Instance, Mount, SourcePool, Standard, Trust};
-use crate::setup::{Places, Setup, SourceConfig};
+use self::standard::{Standard, is_always_remote, missing_provider};
+use crate::settings::{Places, Setup, SourceConfig};
+use crate::source::{Instance, Mount, Origin, Provider, SourcePool};
+use crate::types::Trust;
 
 /// What the host has asked for, at the start and since.
 #[derive(Clone, Debug, Default)]

@@ -10,7 +10,7 @@ use skillrack_model::Diagnostic;
 use super::Environment;
 use super::fields::Fields;
 use super::json_file::read_versioned;
-use crate::{Error, ErrorKind, Result};
+use crate::types::{Error, ErrorKind, Result};
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -3,10 +3,10 @@
 mod config;
 mod environment;
 mod fields;
+mod files;
 mod json_file;
+mod merge;
 mod repeats;
-mod settings;
-mod settings_files;
 mod stray_rules;
 mod trust;
 
@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use config::{Config, MANAGED_PRIORITY, SourceConfig};
 pub use environment::Environment;
+pub(crate) use files::{Role, SettingsFile};
 pub(crate) use json_file::{is_absent, unreadable};
-pub(crate) use settings::{DEFAULT_BUDGET_FRACTION, Override, Settings};
-pub(crate) use settings_files::{Role, SettingsFile};
+pub(crate) use merge::{DEFAULT_BUDGET_FRACTION, Override, Settings};
 use skillrack_model::Diagnostic;
 use skillrack_permission::Rules;
 use skillrack_watch::Target;
@@ -24,7 +24,7 @@ use trust::Trusted;
 pub(crate) use trust::trust_hint;
 pub use trust::{TrustStore, project_root};
 
-use crate::{Error, ErrorKind, Result};
+use crate::types::{Error, ErrorKind, Result};
 
 /// Where one rack works, and what its host laid down. It never changes.
 #[derive(Debug)]
@@ -74,7 +74,7 @@ pub(crate) struct Setup {
 impl Setup {
     /// Reads the settings files alone, so that a hook can judge them before [`Setup::with_files`].
     pub(crate) fn read_files(places: &Places, previous: &[SettingsFile]) -> Vec<SettingsFile> {
-        if places.reads_files { settings_files::read_all(places, previous) } else { Vec::new() }
+        if places.reads_files { files::read_all(places, previous) } else { Vec::new() }
     }
 
     pub(crate) fn with_files(places: &Places, files: Vec<SettingsFile>, previous: &Self) -> Self {
@@ -102,8 +102,7 @@ impl Setup {
         let own = Config::files(places)
             .map(|(path, _)| path)
             .chain(TrustStore::of(&places.environment).map(|it| it.file));
-        let parts =
-            places.environment.managed_dir.iter().map(|folder| folder.join(settings_files::MANAGED_PARTS));
+        let parts = places.environment.managed_dir.iter().map(|folder| folder.join(files::MANAGED_PARTS));
         settings.chain(own).map(Target::File).chain(parts.map(Target::Folder)).collect()
     }
 }

@@ -6,7 +6,7 @@ use skillrack_model::Diagnostic;
 
 use super::Places;
 use super::json_file::{Object, Reading, is_absent, read_object, unreadable};
-use super::settings::KEYS;
+use super::merge::KEYS;
 
 /// Whose settings a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use skillrack_model::{Diagnostic, Severity};
 use super::Places;
 use super::fields::{Fields, as_boolean};
 use super::json_file::{Object, Reading, read_versioned};
-use crate::Trust;
+use crate::types::Trust;
 
 /// The priority of managed skills, which only the managed configuration can match.
 pub(crate) const MANAGED_PRIORITY: i32 = 900;

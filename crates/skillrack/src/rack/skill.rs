@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use skillrack_catalog::Loss;
 use skillrack_sdk::{Entry, Kind};
 
-use crate::rack::{Layer, Placed};
-use crate::{Caller, Diagnostic, Error, ErrorKind, Header, HostSkill, Trust};
+use super::{Layer, Placed};
+use crate::source::HostSkill;
+use crate::types::{Caller, Diagnostic, Error, ErrorKind, Header, Trust};
 
 /// One skill, as one session saw it at one moment. Cheap to clone.
 #[derive(Clone)]

@@ -11,8 +11,8 @@ use skillrack_render::ListOptions;
 
 use super::Places;
 use super::fields::{Fields, as_boolean};
+use super::files::{Role, SettingsFile};
 use super::json_file::Object;
-use super::settings_files::{Role, SettingsFile};
 use super::stray_rules;
 use super::trust::Trusted;
 use crate::hooks::ActiveHook;

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::{BoxFuture, Decision, Header, Skill};
+use crate::rack::Skill;
+use crate::types::{BoxFuture, Decision, Header};
 
 /// Puts a question to the user. A session without one refuses whatever needs approval.
 ///

@@ -2,10 +2,8 @@
 
 use tokio::sync::broadcast::WeakSender;
 
-use crate::Event;
-
-/// What a host knows about one session's user, for flags and filters to judge.
-pub type Attributes = serde_json::Map<String, serde_json::Value>;
+use super::Event;
+use crate::types::Attributes;
 
 /// Judges the flag that a skill names in `metadata.flag`.
 ///
