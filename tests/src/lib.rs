@@ -1,12 +1,14 @@
 //! What the end-to-end tests share.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a failure here is a failed test")]
 
+mod agents;
 mod http;
 mod lifeline;
 mod model;
 mod opencode;
 mod sandbox;
 
+pub use agents::CodingAgent;
 pub use http::{HttpRequest, HttpServer};
 pub use lifeline::{Lifeline, patiently};
 pub use model::{DUMMY_KEY, ModelServer, Reply};

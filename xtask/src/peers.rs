@@ -11,7 +11,7 @@ use crate::{Args, Task, dist};
 pub const TASK: Task = Task {
     name: "peers",
     options: "",
-    about: "Test against pwsh, opencode, MCP peers and valgrind; see .ci/install-peers",
+    about: "Test against pwsh, coding agents, MCP peers and valgrind; see .ci/install-peers",
     run,
 };
 
@@ -24,7 +24,7 @@ const FEATURES: [&str; 5] = [
 ];
 
 /// The name of each test behind those features holds one of these.
-const FILTERS: [&str; 4] = ["powershell", "opencode", "peers::", "slow::"];
+const FILTERS: [&str; 5] = ["powershell", "opencode", "openssl", "peers::", "slow::"];
 
 fn run(args: Args) -> Result<()> {
     args.finish()?;

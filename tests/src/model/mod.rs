@@ -1,12 +1,15 @@
-//! A scripted model behind OpenAI's chat completions API.
+//! A scripted model, behind the APIs that the agents under test speak.
+
+mod api;
 
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
+use self::api::Api;
 use crate::HttpServer;
 
-/// The only key that a [`ModelServer`] takes.
+/// The key to give an agent. A [`ModelServer`] takes no other bearer token.
 pub const DUMMY_KEY: &str = "dummy";
 
 /// One answer of the model.
@@ -44,22 +47,22 @@ impl ModelServer {
         let requests = Arc::new(Mutex::new(Vec::new()));
         let log = requests.clone();
         let server = HttpServer::start(move |request| {
-            if request.path != "/v1/chat/completions" {
+            let Some(api) = Api::at(&request.path) else {
                 return refusal(404, "there is no such endpoint");
-            }
-            if request.authorization != Some(format!("Bearer {DUMMY_KEY}")) {
+            };
+            if api.takes_bearer_token() && request.authorization != Some(format!("Bearer {DUMMY_KEY}")) {
                 return refusal(401, "the key is wrong");
             }
             let Ok(body) = serde_json::from_str::<Value>(&request.body) else {
                 return refusal(400, "the body is not JSON");
             };
-            if body["tools"].as_array().is_none_or(Vec::is_empty) {
-                return completion(&body, &Reply::text("A test"), 0);
+            if !offers_tools(&body) {
+                return api.answer(&body, &Reply::text("A test"), 0);
             }
             let mut log = log.lock().unwrap();
             log.push(body.clone());
             match script.get(log.len() - 1) {
-                Some(reply) => completion(&body, reply, log.len()),
+                Some(reply) => api.answer(&body, reply, log.len()),
                 None => refusal(400, "the script has ended"),
             }
         });
@@ -71,12 +74,28 @@ impl ModelServer {
         format!("{}/v1", self.server.url())
     }
 
+    /// Returns `http://127.0.0.1:PORT`, for the agents that add the API's version themselves.
+    pub fn origin(&self) -> String {
+        self.server.url()
+    }
+
+    /// Returns every text of the first request, a line each: all that the agent tells the model unasked.
+    pub fn first_request_text(&self) -> String {
+        texts_in(self.requests().first().expect("the model was never asked")).join("\n")
+    }
+
+    /// Returns the text of each tool result in the last request, oldest first, whatever the API.
+    pub fn tool_results(&self) -> Vec<String> {
+        let last = self.requests().pop().expect("the model was never asked");
+        tool_results_in(&last).into_iter().map(|result| texts_in(result).join("\n")).collect()
+    }
+
     /// Returns the bodies of the counted requests so far.
     pub fn requests(&self) -> Vec<Value> {
         self.requests.lock().unwrap().clone()
     }
 
-    /// Returns the texts of the last request's messages with this role, such as `tool`, oldest first.
+    /// Returns the texts of the last chat completion's messages with this role, such as `user`, oldest first.
     pub fn heard(&self, role: &str) -> Vec<String> {
         let last = self.requests().pop().expect("the model was never asked");
         let text = |content: &Value| match content {
@@ -92,29 +111,32 @@ fn refusal(status: u16, message: &str) -> (u16, &'static str, String) {
     (status, "application/json", json!({ "error": { "message": message } }).to_string())
 }
 
-fn completion(request: &Value, reply: &Reply, number: usize) -> (u16, &'static str, String) {
-    let (message, reason) = match reply {
-        Reply::Text(text) => (json!({ "role": "assistant", "content": text }), "stop"),
-        Reply::Tool(name, input) => {
-            let function = json!({ "name": name, "arguments": input.to_string() });
-            let call = json!({ "index": 0, "id": format!("call_{number}"), "type": "function", "function": function });
-            (json!({ "role": "assistant", "content": null, "tool_calls": [call] }), "tool_calls")
-        }
-    };
-    let wrap = |object: &str, key: &str| {
-        json!({
-            "id": format!("reply_{number}"), "object": object, "created": 0, "model": request["model"],
-            "choices": [{ "index": 0, key: message, "finish_reason": reason }],
-            "usage": { "prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110 },
-        })
-    };
-    if request["stream"] == true {
-        (
-            200,
-            "text/event-stream",
-            format!("data: {}\n\ndata: [DONE]\n\n", wrap("chat.completion.chunk", "delta")),
-        )
+/// Codex sends its tools as an item of the input.
+fn offers_tools(request: &Value) -> bool {
+    let items = request["input"].as_array().into_iter().flatten();
+    items.chain([request]).any(|holder| holder["tools"].as_array().is_some_and(|tools| !tools.is_empty()))
+}
+
+fn children(value: &Value) -> Vec<&Value> {
+    match value {
+        Value::Array(items) => items.iter().collect(),
+        Value::Object(fields) => fields.values().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn texts_in(value: &Value) -> Vec<&str> {
+    value.as_str().into_iter().chain(children(value).into_iter().flat_map(texts_in)).collect()
+}
+
+fn tool_results_in(value: &Value) -> Vec<&Value> {
+    if value["role"] == "tool" || value["type"] == "tool_result" {
+        vec![&value["content"]]
+    } else if value["type"] == "custom_tool_call_output" {
+        vec![&value["output"]]
+    } else if value["functionResponse"].is_object() {
+        vec![&value["functionResponse"]["response"]]
     } else {
-        (200, "application/json", wrap("chat.completion", "message").to_string())
+        children(value).into_iter().flat_map(tool_results_in).collect()
     }
 }
