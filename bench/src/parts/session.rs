@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use skillrack::{Call, Caller};
+use serde_json::json;
+use skillrack::{Call, Caller, Rack, Session, ToolCall};
 
 use super::library::Writer;
 use super::report::median;
@@ -39,6 +40,9 @@ pub async fn measure(bench: &Bench) -> Result<()> {
     let search =
         timed(async |run| Ok(session.search(Caller::Model, &tasks[run], 10).await.len() == 10)).await?;
 
+    let used = used_session(session.rack(), &names).await?;
+    let restore = timed(async |_| Ok(used.rack().restore(&used.save()).await?.id() == used.id())).await?;
+
     println!(
         "\nA session on 10,000 skills: median of {RUNS} calls, as a share of a listing of {listing:.1} ms"
     );
@@ -48,11 +52,24 @@ pub async fn measure(bench: &Bench) -> Result<()> {
         ("touch, waking a skill", waking, 1.0),
         ("touch, new folder", new, 1.0),
         ("invocation without shell", invoke, 1.0),
+        ("save and restore, after 10 skills and 50 files", restore, 1.0),
         ("warm search, 40 words", search, 5.0),
     ] {
         bench.report.at_most(&format!("{what}: {time:.3} ms"), 100.0 * time / listing, limit, "%");
     }
     Ok(())
+}
+
+/// Returns a session that has invoked 10 skills, touched 50 files in 10 folders, and has a request open.
+async fn used_session(rack: &Rack, names: &[String]) -> Result<Session> {
+    let session = rack.session_builder().defer_approvals().start();
+    for name in &names[..10] {
+        let _prompt = session.invoke(Call::by_user(name).args("a b")).await?;
+    }
+    session.touch((0..50).map(|file| format!("src/new{}/file{file}.txt", file % 10))).await;
+    let check = session.check_tool(ToolCall::new("Bash", json!({ "command": "make" }))).await;
+    ensure!(check.request.is_some(), "no request is open");
+    Ok(session)
 }
 
 /// `call` says whether its result was the right one.

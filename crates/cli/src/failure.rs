@@ -87,8 +87,8 @@ pub fn report_misuse(misuse: &clap::Error) -> ExitCode {
 
 impl From<skillrack::Error> for Failure {
     fn from(error: skillrack::Error) -> Self {
-        let rules = error.hint().and_then(|hint| hint.strip_prefix("allow it with `")?.strip_suffix('`'));
-        let options = rules.map(|rules| allow_options(rules.split("` and `")));
+        let rules = Some(error.suggestions()).filter(|rules| !rules.is_empty());
+        let options = rules.map(|rules| allow_options(rules.iter().map(String::as_str)));
         Self { hint: error.hint().map(Into::into), options, ..Self::new(error.kind(), error.to_string()) }
     }
 }

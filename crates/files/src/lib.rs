@@ -9,13 +9,14 @@
 //! use skillrack_sdk::FileInfo;
 //!
 //! let extractor = Extractor::new(std::env::temp_dir());
-//! let folder = extractor.folder("acme/deploy@1", "deploy", || {
+//! let folder = extractor.folder("acme/deploy", Some("1"), "deploy", || {
 //!     Ok(vec![(FileInfo::new("notes/hosts.md", 4), b"none".to_vec())])
 //! })?;
-//! assert_eq!(read_in_folder(&folder, "notes/hosts.md", 1024)?, b"none");
+//! assert_eq!(read_in_folder(folder.path(), "notes/hosts.md", 1024)?, b"none");
 //! # Ok::<(), skillrack_sdk::Error>(())
 //! ```
 
+mod digest;
 mod extract;
 mod list;
 mod path;
@@ -27,7 +28,8 @@ use std::path::Path;
 
 use skillrack_sdk::Error;
 
-pub use extract::{Extractor, STALE_AFTER};
+pub use digest::digest_folder;
+pub use extract::{ExtractedFolder, Extractor, STALE_AFTER};
 pub use list::list_folder;
 pub use path::{MAX_DEPTH, MAX_FILES, is_hidden, path_fault};
 pub use read::read_in_folder;

@@ -176,7 +176,8 @@ impl Effort {
         }
     }
 
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    /// Reads the value as a header spells it.
+    pub fn named(name: &str) -> Option<Self> {
         let all = [Self::Low, Self::Medium, Self::High, Self::XHigh, Self::Max];
         all.into_iter().find(|effort| same_word(effort.as_str(), name))
     }

@@ -22,6 +22,8 @@ mod layout;
 pub mod limits;
 mod lines;
 mod read;
+#[cfg(feature = "serde")]
+mod serialize;
 mod spelling;
 mod split;
 mod standard;

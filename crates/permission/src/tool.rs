@@ -58,6 +58,11 @@ enum Subject<'i> {
 }
 
 impl Policy<'_> {
+    /// Whether rules can take a pattern for this tool, as they can for `Bash` and `Read`.
+    pub fn reads_input_of(tool: &str) -> bool {
+        Family::of(tool) != Family::Other
+    }
+
     /// Judges a call of any tool, given its name and its JSON input.
     pub fn tool(&self, name: &str, input: &Value) -> Decision {
         match self.subject(name, input) {

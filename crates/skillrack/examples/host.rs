@@ -7,11 +7,16 @@ use std::env::var;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use skillrack::exec::{Command, Executor, LocalExecutor};
-use skillrack::{Budget, Call, Environment, Invocation, Rack, Session, ToolCall, ToolDefinition};
+use skillrack::{
+    Budget, Call, Environment, Inline, Invocation, Rack, Session, ToolCall, ToolContent, ToolDefinition,
+};
 
 #[tokio::main]
 async fn main() -> Result<()> {
-    let environment = var("MANAGED_DIR").iter().fold(Environment::of_process(), Environment::managed_dir);
+    let mut environment = Environment::of_process();
+    if let Ok(folder) = var("MANAGED_DIR") {
+        environment = environment.managed_dir(folder);
+    }
     let rack = Rack::builder(".").standard_sources().environment(environment).open().await?;
     let session = rack.session();
     let listing = session.listing(Budget::for_context(128_000)).text;
@@ -30,12 +35,16 @@ async fn main() -> Result<()> {
 
 async fn turn(session: &Session, history: &mut Vec<Value>, line: String) -> Result<String> {
     let mut model = var("OPENAI_MODEL").context("OPENAI_MODEL")?;
-    let mut said = match Call::parse(&line) {
-        Some(call) => invoke(session, call, &mut model).await?,
+    let said = match Call::parse(&line) {
+        Some(call) => follow(&session.invoke(call).await?, &mut model)?
+            .messages()
+            .iter()
+            .map(|it| it.text.clone())
+            .collect(),
         None => vec![line],
     };
+    history.extend(said.iter().map(|text| json!({ "role": "user", "content": text })));
     loop {
-        history.extend(said.drain(..).map(|text| json!({ "role": "user", "content": text })));
         let reply = complete(&model, history).await?;
         history.push(reply.clone());
         let Some(calls) = reply["tool_calls"].as_array().filter(|calls| !calls.is_empty()) else {
@@ -43,43 +52,48 @@ async fn turn(session: &Session, history: &mut Vec<Value>, line: String) -> Resu
         };
         for call in calls {
             let outcome = use_tool(session, &call["function"], &mut model).await;
-            let mut texts = outcome.unwrap_or_else(|error| vec![format!("Error: {error}")]).into_iter();
-            history.push(json!({ "role": "tool", "tool_call_id": call["id"], "content": texts.next() }));
-            said.extend(texts);
+            let text = outcome.unwrap_or_else(|error| format!("Error: {error}"));
+            history.push(json!({ "role": "tool", "tool_call_id": call["id"], "content": text }));
         }
     }
 }
 
-/// Returns the tool's result, and then any further messages.
-async fn use_tool(session: &Session, function: &Value, model: &mut String) -> Result<Vec<String>> {
-    let input: Value = serde_json::from_str(function["arguments"].as_str().unwrap_or("{}"))?;
-    if function["name"] == "Skill" {
-        return invoke(session, Call::from_tool_input(&input)?, model).await;
+async fn use_tool(session: &Session, function: &Value, model: &mut String) -> Result<String> {
+    let input = serde_json::from_str(function["arguments"].as_str().unwrap_or("{}"))?;
+    let call = ToolCall::new(function["name"].as_str().unwrap_or_default(), input);
+    if call.name != "Bash" {
+        let answer = session.call_tool(call).await?;
+        if let ToolContent::Skill(invocation) = &answer.content {
+            follow(invocation, model)?;
+        }
+        return Ok(answer.text);
     }
-    ensure!(function["name"] == "Bash", "there is no such tool");
-    let check = session.check_tool(ToolCall::new("Bash", input)).await;
+    let check = session.check_tool(call).await;
     ensure!(check.decision.is_allowed(), "not permitted: {}", check.decision.cause);
     let script = check.call.input["command"].as_str().context("`command` is missing")?;
     let command = Command::bash(script, session.rack().cwd()).merge_stderr(true).output_cap(30_000);
     let output = String::from_utf8_lossy(&LocalExecutor::new().run(command).await?.stdout).into_owned();
     let after = session.after_tool(check.call, json!({ "stdout": output })).await;
-    Ok([output].into_iter().chain(check.hooks.context).chain(after.context).chain(after.block).collect())
+    Ok([vec![output], check.hooks.context, after.context, Vec::from_iter(after.block)].concat().join("\n\n"))
 }
 
-async fn invoke(session: &Session, call: Call, model: &mut String) -> Result<Vec<String>> {
-    let Invocation::Inline(inline) = session.invoke(call).await? else { bail!("this host runs no forks") };
-    inline.context_change().model.iter().for_each(|wanted| model.clone_from(wanted));
-    Ok(inline.messages().iter().map(|message| message.text.clone()).collect())
+/// Switches to the model that the skill asks for.
+fn follow<'a>(invocation: &'a Invocation, model: &mut String) -> Result<&'a Inline> {
+    let Invocation::Inline(inline) = invocation else { bail!("this host runs no forks") };
+    if let Some(wanted) = &inline.context_change().model {
+        model.clone_from(wanted);
+    }
+    Ok(inline)
 }
 
 async fn complete(model: &str, history: &[Value]) -> Result<Value> {
-    let skill = ToolDefinition::skill();
-    let bash = json!({ "type": "object", "properties": { "command": { "type": "string" } } });
-    let functions = [
-        json!({ "name": skill.name, "description": skill.description, "parameters": skill.input_schema }),
-        json!({ "name": "Bash", "description": "Run a shell command.", "parameters": bash }),
-    ];
-    let tools = functions.map(|function| json!({ "type": "function", "function": function }));
+    let of_skills = ToolDefinition::all().map(
+        |tool| json!({ "name": tool.name, "description": tool.description, "parameters": tool.input_schema }),
+    );
+    let input = json!({ "type": "object", "properties": { "command": { "type": "string" } } });
+    let bash = json!({ "name": "Bash", "description": "Run a shell command.", "parameters": input });
+    let tools: Vec<_> =
+        of_skills.iter().chain([&bash]).map(|it| json!({ "type": "function", "function": it })).collect();
     let url = format!("{}/chat/completions", var("OPENAI_BASE_URL").context("OPENAI_BASE_URL")?);
     let request = reqwest::Client::new().post(url).bearer_auth(var("OPENAI_API_KEY").unwrap_or_default());
     let response =

@@ -20,36 +20,47 @@
 //! # Ok(()) }
 //! ```
 
+#[cfg(feature = "blocking")]
+pub mod blocking;
 #[cfg(feature = "growthbook")]
 mod growthbook;
 mod hooks;
+mod invoke;
 mod plan;
+mod policy;
 mod rack;
+#[cfg(feature = "serde")]
+mod serialize;
 mod session;
 mod settings;
 mod source;
+mod state;
 mod types;
 
 #[cfg(feature = "growthbook")]
 pub use growthbook::{GrowthBook, GrowthBookBuilder};
 pub use hooks::{HookHandler, HookOutcome};
+#[doc(hidden)]
+pub use invoke::Inspection;
+pub use invoke::files::{Contents, EmbeddedCommand};
+pub use invoke::{Call, ContextChange, DryRun, Inline, Message, Rendered, Role, ToolCheck};
+pub use policy::ToolMapping;
 pub use rack::{
     Changes, Event, Events, FlagSignal, Flags, Rack, RackBuilder, RankRequest, Ranker, Skill, SourceInfo,
     SourceState, Status,
 };
-#[doc(hidden)]
-pub use session::Inspection;
 pub use session::{
-    Approval, ApprovalRequest, Approver, Budget, Call, Canceller, Contents, ContextChange, DryRun,
-    EmbeddedCommand, Fork, Hit, Inline, Invocation, Message, PlannedCommand, Rendered, Role, Session,
-    SessionBuilder, Subject, ToolCheck, ToolDefinition,
+    Budget, Canceller, Fork, Hit, Invocation, Session, SessionBuilder, ToolAnswer, ToolContent,
+    ToolDefinition,
 };
 pub use settings::{Environment, TrustStore, project_root};
 pub use skillrack_sdk as sdk;
 pub use source::{BodyRequest, HostSkill, Mount, SourcePool, Start, Watch, check_library};
+pub use state::{ApprovalRequest, Approver, Subject};
 pub use types::{
-    Attributes, BoxFuture, Caller, Context, Decision, Diagnostic, Effort, Error, ErrorKind, Header, Hook,
-    HookAction, HookEvent, Listed, Listing, ListingFormat, Result, Severity, Shell, ToolCall, Trust, Verdict,
+    Approval, Attributes, AuditAction, AuditEvent, BoxFuture, Caller, Context, Decision, Diagnostic, Effort,
+    Error, ErrorKind, Header, Hook, HookAction, HookEvent, Listed, Listing, ListingFormat, OpenRequest,
+    PlannedCommand, Reason, RequestedSkill, Result, Severity, Shell, ToolCall, Trust, Verdict,
 };
 
 /// What a host implements to run commands and hooks in its own sandbox.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use skillrack::sdk::{self, Description, Document, Entry, FileInfo, Listing, SkillSource};
@@ -69,12 +70,12 @@ struct Flaky(Arc<AtomicUsize>);
 
 impl SkillSource for Flaky {
     fn list(&self, listing: &Listing<'_>) -> sdk::Result<()> {
-        listing.add(Entry::new("x", "x").with_text("Go."));
+        listing.add(Entry::new("x", "x").with_text("Go.").with_revision("1"));
         Ok(())
     }
 
     fn get(&self, _key: &str) -> sdk::Result<Document> {
-        Ok(Document::new("Go."))
+        Ok(Document::new("Go.").with_revision("1"))
     }
 
     fn files(&self, _key: &str) -> sdk::Result<Vec<FileInfo>> {
@@ -99,4 +100,49 @@ async fn a_failed_extraction_is_reported_and_fifty_retries_read_the_files_once()
     let error = rack.session().invoke(Call::by_user("x")).await.unwrap_err();
     assert_eq!(error.to_string(), "cannot extract the files of `x`: not yet");
     assert_eq!((invoke_at_once(&rack, "x").await.len(), reads.load(Ordering::SeqCst)), (1, 2));
+}
+
+/// Gives no revisions, and has one file that holds this number.
+struct Counter(Arc<AtomicUsize>);
+
+impl SkillSource for Counter {
+    fn list(&self, listing: &Listing<'_>) -> sdk::Result<()> {
+        listing.add(Entry::new("x", "x").with_text("Go."));
+        Ok(())
+    }
+
+    fn get(&self, _key: &str) -> sdk::Result<Document> {
+        Ok(Document::new("Go."))
+    }
+
+    fn files(&self, _key: &str) -> sdk::Result<Vec<FileInfo>> {
+        Ok(vec![FileInfo::new("number", 2)])
+    }
+
+    fn read_file(&self, _key: &str, _revision: &str, _path: &str) -> sdk::Result<Vec<u8>> {
+        Ok(self.0.load(Ordering::SeqCst).to_string().into())
+    }
+}
+
+#[tokio::test]
+async fn a_source_with_no_revisions_runs_todays_files_and_unused_ones_are_removed() {
+    let (sandbox, number) = (Sandbox::new(), Arc::new(AtomicUsize::new(0)));
+    let shared = number.clone();
+    let mount = Mount::in_process(Description::new("counter", "1.0.0"), move |_| Ok(Counter(shared.clone())));
+    let rack = sandbox.rack().mount(mount.trust(Trust::Local)).open().await.unwrap();
+    let (idle, busy, mut files) = (rack.session(), rack.session(), Vec::new());
+    for version in 0..50 {
+        number.store(version, Ordering::SeqCst);
+        let session = if version == 0 { &idle } else { &busy };
+        let file =
+            inline(session, Call::by_user("x")).await.rendered().skill_dir.as_ref().unwrap().join("number");
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), version.to_string());
+        files.push(file);
+    }
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while files[1..49].iter().any(|file| file.exists()) {
+        assert!(Instant::now() < deadline, "old files are still there");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    assert!(files[0].exists() && files[49].exists(), "a session's hooks may still need these");
 }

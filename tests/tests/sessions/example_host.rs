@@ -47,7 +47,7 @@ fn the_model_loads_a_skill_and_has_its_grant_and_model_for_one_turn() {
 
     assert_eq!(converse(&sandbox, &model, "Release it\nAgain\n"), "Shipped.\nI may not.\n");
     assert!(model.heard("system")[0].contains("- ship: A test skill."));
-    assert!(model.heard("user")[1].ends_with("Ship v2."));
+    assert!(model.heard("tool")[0].ends_with("Ship v2."));
     let results = model.heard("tool");
     assert!(results[1] == "one\n" && results[2].starts_with("Error: not permitted"), "{results:?}");
     assert_eq!(read(&sandbox, "steps"), "one\n");

@@ -2,8 +2,10 @@
 #![cfg(test)]
 
 mod approvals;
+mod audit;
 mod bundled;
 mod example_host;
+mod example_server;
 mod executor;
 mod flags;
 mod growthbook;
@@ -14,7 +16,11 @@ mod invoking;
 mod isolation;
 mod locks;
 mod mcp_server;
+mod open_requests;
+mod random_restarts;
 mod remote;
+mod saving;
 mod search;
 mod support;
+mod tools;
 mod touch;

@@ -14,7 +14,7 @@ use super::examine;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
-use crate::output::{self, count, findings, shapes};
+use crate::output::{self, count, findings};
 
 const LIBRARY_EXTENSIONS: [&str; 3] = ["so", "dylib", "dll"];
 
@@ -40,7 +40,7 @@ impl Check {
         let (found, skills) = self.find(app).await?;
         let number = |severity| found.iter().filter(|it| it.diagnostic.severity == severity).count();
         if app.options.json {
-            let diagnostics = shapes::diagnostics(found.iter().map(|finding| &finding.diagnostic));
+            let diagnostics = found.iter().map(|finding| &finding.diagnostic).collect::<Vec<_>>();
             output::json(&json!({ "diagnostics": diagnostics }))
         } else {
             output::page(|out| findings::write(out, &found))

@@ -14,7 +14,6 @@ use skillrack::{Diagnostic, Severity};
 
 use crate::failure::Outcome;
 use crate::options::Options;
-use crate::output::shapes;
 
 /// The hidden command that the child process runs.
 pub const COMMAND: &str = "__examine";
@@ -34,7 +33,7 @@ impl Examine {
             .with_working_dir(options.cwd())
             .with_cache_dir(self.scratch.join("cache"));
         let faults = skillrack::check_library(&self.library, context);
-        fs::write(self.scratch.join(REPORT), shapes::diagnostics(&faults).to_string())?;
+        fs::write(self.scratch.join(REPORT), serde_json::json!(faults).to_string())?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -69,7 +68,7 @@ pub async fn in_child(
     Ok(serde_json::from_slice::<Vec<Reported>>(&report)?.into_iter().map(Diagnostic::from).collect())
 }
 
-/// One of [`shapes::diagnostics`].
+/// A [`Diagnostic`] in its JSON form.
 #[derive(Deserialize)]
 struct Reported {
     code: String,

@@ -8,7 +8,6 @@ use skillrack::{Diagnostic, Skill, Status};
 
 use crate::app::App;
 use crate::failure::Outcome;
-use crate::output::shapes::{self, SkillShape};
 use crate::output::{self, Table, style};
 
 #[derive(Args)]
@@ -59,8 +58,6 @@ impl List {
 fn print_json(skills: &[Skill], diagnostics: &[Diagnostic]) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(b"{\"skills\":")?;
-    output::long_array(&mut out, skills, |buffer, skill| {
-        serde_json::to_writer(buffer, &SkillShape::of(skill))
-    })?;
-    writeln!(out, ",\"diagnostics\":{}}}", shapes::diagnostics(diagnostics))
+    output::long_array(&mut out, skills, |buffer, skill| serde_json::to_writer(buffer, skill))?;
+    writeln!(out, ",\"diagnostics\":{}}}", serde_json::json!(diagnostics))
 }

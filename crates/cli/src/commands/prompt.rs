@@ -33,18 +33,7 @@ impl Prompt {
         let format = if self.xml { ListingFormat::Xml } else { ListingFormat::Lines };
         let listing = session.listing_as(Budget::for_context(self.context_tokens), format);
         if app.options.json {
-            let entries = listing
-                .entries
-                .iter()
-                .map(|it| json!({ "name": it.name, "alias": it.alias, "text": it.text }));
-            output::json(&json!({
-                "text": listing.text,
-                "budget": listing.budget,
-                "used": listing.used,
-                "entries": entries.collect::<Vec<_>>(),
-                "shortened": listing.shortened,
-                "omitted": listing.omitted,
-            }))?;
+            output::json(&json!(listing))?;
         } else {
             output::page(|out| {
                 listing.text.lines().try_for_each(|line| writeln!(out, "{}", output::harmless(line)))

@@ -1,23 +1,20 @@
 //! `skillrack run`.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Mutex;
 
 use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
-use serde_json::{Value, json};
+use serde_json::json;
 use skillrack::agent::{AcpAgent, Progress};
-use skillrack::{
-    Call, Caller, ContextChange, Decision, DryRun, Fork, Invocation, Rendered, Session, Start, Trust, Verdict,
-};
+use skillrack::{Call, Caller, Decision, DryRun, Fork, Invocation, Reason, Start, Verdict};
 
 use super::relevance;
 use crate::app::App;
 use crate::approver::TerminalApprover;
 use crate::failure::{Failure, Outcome, allow_options};
-use crate::output::{self, harmless, shapes, style, wrapped};
+use crate::output::{self, harmless, style, wrapped};
 
 #[derive(Args)]
 pub struct Run {
@@ -87,7 +84,7 @@ impl Run {
             tell_the_rest();
             let plan = plan.map_err(explained)?;
             print_dry_run(&plan, app.options.json)?;
-            if needs_trust(&session, &plan) {
+            if plan.decision.reason == Reason::UntrustedProject {
                 let hint =
                     "if you trust this project, run `skillrack trust` in it, or add `--trust` for one run";
                 output::tell(style::HINT, "hint", hint);
@@ -99,8 +96,7 @@ impl Run {
         tell_the_rest();
         let invocation = invocation.map_err(explained)?;
         let rendered = invocation.rendered().clone();
-        let mut reply =
-            reply(&rendered, invocation.context_change(), matches!(invocation, Invocation::Fork(_)));
+        let mut reply = json!(invocation);
         rendered.notes.iter().for_each(|note| output::note(note));
         let result = match invocation {
             Invocation::Inline(_) => None,
@@ -134,14 +130,6 @@ impl Run {
     }
 }
 
-fn needs_trust(session: &Session, plan: &DryRun) -> bool {
-    let (skill, decision) = (&plan.rendered.skill, &plan.decision);
-    decision.verdict == Verdict::Deny
-        && decision.rule.is_none()
-        && skill.trust() == Trust::Project
-        && !session.is_trusted(skill)
-}
-
 /// `line` is the last line that the agent has said so far.
 fn show_progress(app: &App, progress: Progress, line: &mut String) {
     match progress {
@@ -167,31 +155,10 @@ fn show_progress(app: &App, progress: Progress, line: &mut String) {
     }
 }
 
-fn reply(rendered: &Rendered, change: &ContextChange, is_fork: bool) -> Value {
-    json!({
-        "name": rendered.skill.name(),
-        "mode": if is_fork { "fork" } else { "inline" },
-        "skill_dir": rendered.skill_dir.as_deref().map(Path::to_string_lossy),
-        "body": rendered.body,
-        "prompt": rendered.prompt,
-        "allowed_tools": change.allowed_tools,
-        "disallowed_tools": change.disallowed_tools,
-        "model": change.model,
-        "effort": change.effort.map(skillrack::Effort::as_str),
-        "result": null,
-        "notes": rendered.notes,
-    })
-}
-
 fn print_dry_run(plan: &DryRun, json: bool) -> io::Result<()> {
     plan.rendered.notes.iter().for_each(|note| output::note(note));
     if json {
-        let commands = plan.commands.iter();
-        let commands = commands.map(|it| json!({ "command": it.command, "line": it.line, "decision": shapes::decision(&it.decision) }));
-        let mut reply = reply(&plan.rendered, &plan.context_change, plan.is_fork);
-        reply["decision"] = shapes::decision(&plan.decision);
-        reply["commands"] = commands.collect();
-        return output::json(&reply);
+        return output::json(plan);
     }
     output::page(|out| {
         write_decision(out, &format!("/{}", plan.rendered.skill.name()), &plan.decision)?;
@@ -206,15 +173,15 @@ fn write_decision(out: &mut dyn Write, subject: &str, decision: &Decision) -> io
     const INDENT: usize = 7;
     let (style, dim) =
         (if decision.verdict == Verdict::Allow { style::GOOD } else { style::ERROR }, style::DIM);
+    let verdict = match decision.verdict {
+        Verdict::Allow => "allow",
+        Verdict::Ask => "ask",
+        Verdict::Deny => "deny",
+    };
     let rules = decision.suggestions.iter().map(|rule| format!("\nallow it with `{rule}`"));
     let cause =
         wrapped(&harmless(&(decision.cause.clone() + &rules.collect::<String>())), INDENT, output::width());
-    writeln!(
-        out,
-        "{style}{:INDENT$}{style:#}{}",
-        shapes::verdict(decision),
-        wrapped(&harmless(subject), INDENT, None)
-    )?;
+    writeln!(out, "{style}{:INDENT$}{style:#}{}", verdict, wrapped(&harmless(subject), INDENT, None))?;
     writeln!(out, "{:INDENT$}{dim}{cause}{dim:#}", "")?;
     if !decision.suggestions.is_empty() {
         let options = allow_options(decision.suggestions.iter().map(String::as_str));

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use clap_complete::ArgValueCandidates;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use skillrack::sdk::FileInfo;
 use skillrack::{
     Budget, Caller, Diagnostic, EmbeddedCommand, Hook, HookAction, Session, Skill, Status, Trust,
@@ -15,7 +15,6 @@ use super::absence;
 use super::prompt::DEFAULT_CONTEXT_TOKENS;
 use crate::app::App;
 use crate::failure::Outcome;
-use crate::output::shapes::{self, SkillShape};
 use crate::output::{self, harmless, one_line, short_path, style, wrapped};
 
 const LABEL_WIDTH: usize = 13;
@@ -119,11 +118,6 @@ fn action(hook: &Hook) -> (&str, String) {
 impl Report {
     fn json(&self) -> Value {
         let (skill, header) = (&self.skill, self.skill.header());
-        let hook = |hook: &Hook| {
-            let (kind, action) = action(hook);
-            let event = hook.event.as_str();
-            json!({ "event": event, "matcher": hook.matcher, "if": hook.condition, "once": hook.once, "type": kind, "action": action })
-        };
         let more = json!({
             "causes": skill.causes(),
             "listing": self.listing,
@@ -132,27 +126,12 @@ impl Report {
             "origin": skill.origin(),
             "trust": skill.trust().as_str(),
             "trusted": self.is_trusted,
-            "mode": header.context.as_str(),
-            "agent": header.agent,
-            "model": header.model,
-            "effort": header.effort.map(skillrack::Effort::as_str),
-            "shell": header.shell.as_str(),
-            "arguments": header.arguments,
-            "paths": header.paths,
-            "allowed_tools": header.allowed_tools,
-            "disallowed_tools": header.disallowed_tools,
-            "hooks": header.hooks.iter().map(hook).collect::<Vec<_>>(),
-            "version": header.version,
-            "license": header.license,
-            "compatibility": header.compatibility,
-            "metadata": Map::from_iter(header.metadata.iter().cloned()),
-            "unknown": Map::from_iter(header.unknown.iter().cloned()),
-            "commands": self.commands.iter().map(|it| json!({ "command": it.source, "line": it.line })).collect::<Vec<_>>(),
+            "commands": self.commands,
             "files": self.files.iter().map(|it| json!({ "path": it.path, "size": it.size })).collect::<Vec<_>>(),
-            "shadows": self.rivals.iter().map(SkillShape::of).collect::<Vec<_>>(),
-            "diagnostics": shapes::diagnostics(&self.diagnostics),
+            "shadows": self.rivals,
+            "diagnostics": self.diagnostics,
         });
-        [json!(SkillShape::of(skill)), more]
+        [json!(skill), json!(header), more]
             .into_iter()
             .filter_map(|it| it.as_object().cloned())
             .flatten()

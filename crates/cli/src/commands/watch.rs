@@ -1,7 +1,6 @@
 //! `skillrack watch`.
 
 use std::io;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Args;
@@ -41,17 +40,8 @@ impl Watch {
 
 fn report(event: &Event, json: bool) -> io::Result<()> {
     match event {
-        Event::Changed(changes) if json => output::json(&json!({
-            "event": "changed",
-            "added": changes.added,
-            "changed": changes.changed,
-            "removed": changes.removed,
-        }))?,
+        Event::Changed(_) | Event::Blocked { .. } if json => output::json(&json!(event))?,
         Event::Changed(changes) => print_changes(changes)?,
-        Event::Blocked { name, path, reason, .. } if json => {
-            let path = path.as_deref().map(Path::to_string_lossy);
-            output::json(&json!({ "event": "blocked", "name": name, "path": path, "reason": reason }))?;
-        }
         Event::Blocked { name, path, reason, .. } => {
             let what = name.clone().or(path.as_deref().map(short_path)).unwrap_or_default();
             let (style, line) = (style::ERROR, one_line(&format!("{what}: {reason}")));

@@ -2,7 +2,6 @@
 
 pub mod findings;
 mod long_array;
-pub mod shapes;
 mod spinner;
 mod table;
 mod text;

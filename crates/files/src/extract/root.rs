@@ -53,6 +53,12 @@ impl Root {
         path.starts_with(self.folder.path())
     }
 
+    /// Opens the numbered folder that [`add`](Self::add) made for `path`.
+    pub(super) fn holder_of(&self, path: &Path) -> Option<Folder> {
+        let number = path.strip_prefix(self.folder.path()).ok()?.iter().next()?;
+        self.folder.open_folder(number.to_str()?).ok()
+    }
+
     /// Writes `tree` into a new folder, whole or not at all.
     pub(super) fn add(&mut self, name: &str, tree: &Tree) -> Result<PathBuf> {
         self.extractions += 1;
@@ -106,7 +112,7 @@ fn is_old(path: &Path) -> bool {
 }
 
 /// `remove_dir_all` removes links without following them.
-fn remove_folder(folder: &Folder) {
+pub(super) fn remove_folder(folder: &Folder) {
     if folder.is_in_place()
         && let Err(cause) = fs::remove_dir_all(folder.path())
     {

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
+use sha2::{Digest, Sha256};
 use skillrack_sdk::{Error, ErrorKind, FileInfo, Result};
 
+use crate::digest::add_file;
 use crate::path::{has_hidden_part, shape_fault};
 use crate::platform::Folder;
 use crate::{MAX_FILES, failure};
@@ -28,7 +30,16 @@ impl Tree {
         for (file, _) in files.extract_if(.., |(file, _)| has_hidden_part(&file.path)) {
             tracing::warn!(path = file.path, "a hidden file is not extracted");
         }
+        files.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
         Ok(Self(files))
+    }
+
+    pub(super) fn digest(&self) -> [u8; 32] {
+        let mut hasher = Sha256::new();
+        for (file, bytes) in &self.0 {
+            add_file(&mut hasher, file.path.as_bytes(), file.executable, &Sha256::digest(bytes).into());
+        }
+        hasher.finalize().into()
     }
 
     pub(super) fn write(&self, folder: &Folder) -> Result<()> {

@@ -19,8 +19,17 @@ fn set_up() -> (TempDir, Extractor) {
     (base, extractor)
 }
 
+fn folder_of(
+    extractor: &Extractor,
+    id: &str,
+    name: &str,
+    fetch: impl FnOnce() -> Result<Vec<(FileInfo, Vec<u8>)>>,
+) -> Result<PathBuf> {
+    extractor.folder(id, Some("1"), name, fetch).map(|folder| folder.path().to_owned())
+}
+
 fn extract(extractor: &Extractor, id: &str) -> PathBuf {
-    extractor.folder(id, "demo", || files(&["a.md", "bin/run.sh"])).unwrap()
+    folder_of(extractor, id, "demo", || files(&["a.md", "bin/run.sh"])).unwrap()
 }
 
 fn root_of(folder: &Path) -> &Path {
@@ -54,7 +63,7 @@ fn fifty_concurrent_calls_extract_once() {
             fetches.fetch_add(1, Ordering::SeqCst);
             files(&["a.md"])
         };
-        let folder = extractor.folder("1", "demo", fetch).unwrap();
+        let folder = folder_of(&extractor, "1", "demo", fetch).unwrap();
         assert_eq!(fs::read(folder.join("a.md")).unwrap(), b"a.md");
         folder
     };
@@ -70,7 +79,7 @@ fn fifty_concurrent_calls_extract_once() {
 #[test]
 fn a_fetch_under_way_holds_up_no_other_skill() {
     let (_base, extractor) = set_up();
-    let slow = extractor.folder("slow", "demo", || {
+    let slow = folder_of(&extractor, "slow", "demo", || {
         thread::scope(|scope| scope.spawn(|| extract(&extractor, "quick")).join().unwrap());
         files(&[])
     });
@@ -80,7 +89,7 @@ fn a_fetch_under_way_holds_up_no_other_skill() {
 #[test]
 fn a_failure_leaves_nothing_and_can_be_retried() {
     let (base, extractor) = set_up();
-    let attempt = |files| extractor.folder("1", "demo", || files).unwrap_err();
+    let attempt = |files| folder_of(&extractor, "1", "demo", || files).unwrap_err();
     assert_eq!(attempt(Err(Error::unavailable("offline"))), Error::unavailable("offline"));
     assert_eq!(attempt(files(&["a"; MAX_FILES + 1])).kind(), ErrorKind::TooLarge);
     for path in ["../x", "a/../../x", "/x", "a\\..\\x", ""] {
@@ -96,7 +105,7 @@ fn a_failure_leaves_nothing_and_can_be_retried() {
 #[test]
 fn hidden_files_are_left_out() {
     let (_base, extractor) = set_up();
-    let folder = extractor.folder("1", "demo", || files(&[".git/config", "a.md"])).unwrap();
+    let folder = folder_of(&extractor, "1", "demo", || files(&[".git/config", "a.md"])).unwrap();
     assert_eq!(count(folder), 1);
 }
 
@@ -107,7 +116,7 @@ fn any_name_becomes_one_plain_part() {
     for (name, part) in
         [("a:b", "a-b"), ("../../up", "up"), ("..", "skill"), ("", "skill"), (&long, &long[..64])]
     {
-        assert_eq!(extractor.folder(name, name, || files(&[])).unwrap().file_name().unwrap(), part);
+        assert_eq!(folder_of(&extractor, name, name, || files(&[])).unwrap().file_name().unwrap(), part);
     }
 }
 
@@ -165,7 +174,7 @@ mod unix {
     fn a_link_planted_in_the_root_is_not_followed() {
         let ((_base, extractor), outside) = (set_up(), tempdir().unwrap());
         symlink(&outside, root_of(&extract(&extractor, "1")).join("2")).unwrap();
-        extractor.folder("2", "demo", || files(&["a.md"])).unwrap_err();
+        folder_of(&extractor, "2", "demo", || files(&["a.md"])).unwrap_err();
         assert!(extract(&extractor, "2").join("a.md").is_file());
         assert_eq!(count(&outside), 0);
     }

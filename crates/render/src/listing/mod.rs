@@ -50,6 +50,7 @@ impl Default for ListOptions {
 
 /// A listing, and what the budget did to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Listing {
     /// The text for the prompt, with no final newline. It is empty if there is nothing to say.
@@ -68,6 +69,7 @@ pub struct Listing {
 
 /// One skill in a listing.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Listed {
     /// Its name, unescaped.
@@ -77,6 +79,7 @@ pub struct Listed {
     /// What follows the name, exactly as the model sees it.
     pub text: Option<String>,
     /// The width of its line.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub width: usize,
 }
 

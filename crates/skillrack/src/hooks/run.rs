@@ -42,10 +42,18 @@ impl Runner {
     }
 
     pub(crate) async fn run(&self, hooks: Vec<Arc<ActiveHook>>, occasion: Occasion<'_>) -> HookOutcome {
-        let mut outcome = HookOutcome::default();
-        if hooks.is_empty() {
-            return outcome;
-        }
+        let mut all = HookOutcome::default();
+        let outcomes = join_all(hooks.iter().map(|hook| self.run_unless_spent(hook, &occasion))).await;
+        outcomes.into_iter().flatten().for_each(|outcome| all.merge(outcome));
+        all
+    }
+
+    /// Returns nothing for a `once` hook that has been used up.
+    pub(crate) async fn run_unless_spent(
+        &self,
+        active: &ActiveHook,
+        occasion: &Occasion<'_>,
+    ) -> Option<HookOutcome> {
         let mut input = json!({
             "session_id": occasion.session_id,
             "transcript_path": "",
@@ -53,21 +61,16 @@ impl Runner {
             "permission_mode": "default",
             "hook_event_name": occasion.event.as_str(),
         });
-        if let (Some(input), Value::Object(fields)) = (input.as_object_mut(), occasion.fields) {
-            input.extend(fields);
+        if let (Some(input), Value::Object(fields)) = (input.as_object_mut(), &occasion.fields) {
+            input.extend(fields.clone());
         }
-        let replies = join_all(hooks.iter().map(|hook| self.run_unless_spent(hook, &input))).await;
-        hooks.iter().zip(replies).for_each(|(hook, reply)| outcome.add(hook, reply));
+        let reply = match &active.spent {
+            Some(once) => once.run(self.run_one(active, &input)).await?,
+            None => self.run_one(active, &input).await,
+        };
+        let outcome = HookOutcome::of(active, reply);
         outcome.errors.iter().for_each(|error| tracing::warn!("{error}"));
-        outcome
-    }
-
-    async fn run_unless_spent(&self, active: &ActiveHook, input: &Value) -> HookReply {
-        let Some(spent) = &active.spent else { return self.run_one(active, input).await };
-        let mut spent = spent.lock().await;
-        let reply = if *spent { HookReply::default() } else { self.run_one(active, input).await };
-        *spent |= reply.succeeded;
-        reply
+        Some(outcome)
     }
 
     async fn run_one(&self, active: &ActiveHook, input: &Value) -> HookReply {

@@ -15,9 +15,10 @@ use crate::hooks::{HookHandler, Runner};
 use crate::plan::Composition;
 use crate::settings::{Environment, Places, project_root, real_folder};
 use crate::source::{Mount, SourcePool, Start, Watch};
-use crate::types::{Attributes, Error, ErrorKind, Result, Trust};
+use crate::types::{Attributes, AuditEvent, Error, ErrorKind, Result, Trust};
 
 type Filter = dyn Fn(&Skill, &Attributes) -> bool + Send + Sync;
+type AuditSink = dyn Fn(&AuditEvent) + Send + Sync;
 
 /// What a host may supply in place of skillrack's own.
 pub(crate) struct Services {
@@ -27,6 +28,7 @@ pub(crate) struct Services {
     pub(crate) flags: Option<Box<dyn Flags>>,
     pub(crate) filters: Vec<Box<Filter>>,
     pub(crate) ranker: Option<Box<dyn Ranker>>,
+    pub(crate) audit: Option<Box<AuditSink>>,
 }
 
 /// The options of a [`Rack`]. A relative path is taken from the rack's working directory.
@@ -81,6 +83,7 @@ impl RackBuilder {
                 flags: None,
                 filters: Vec::new(),
                 ranker: None,
+                audit: None,
             },
         }
     }
@@ -220,6 +223,13 @@ impl RackBuilder {
     /// Ranks searches by this, in place of the built-in index.
     pub fn ranker(mut self, ranker: impl Ranker + 'static) -> Self {
         self.services.ranker = Some(Box::new(ranker));
+        self
+    }
+
+    /// Tells `record` of all that the rack's sessions list, invoke, ask, refuse and run. No event is dropped,
+    /// so the session waits for it: keep it quick.
+    pub fn audit(mut self, record: impl Fn(&AuditEvent) + Send + Sync + 'static) -> Self {
+        self.services.audit = Some(Box::new(record));
         self
     }
 

@@ -28,7 +28,7 @@ pub(crate) use nested::NestedFolder;
 use parking_lot::{Mutex, RwLock};
 pub use ranker::{RankRequest, Ranker};
 pub use report::{SourceInfo, SourceState};
-pub(crate) use skill::Bar;
+pub(crate) use skill::Restriction;
 pub use skill::{Skill, Status};
 use skillrack_files::Extractor;
 pub(crate) use snapshot::{Catalog, Placed, Snapshot};

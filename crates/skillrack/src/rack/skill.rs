@@ -16,7 +16,7 @@ pub struct Skill {
     pub(crate) placed: Placed,
     pub(crate) dormant: bool,
     /// What settings, flags and rules hold against it.
-    pub(crate) bars: Vec<Bar>,
+    pub(crate) restrictions: Vec<Restriction>,
 }
 
 /// Whether a skill is in use.
@@ -35,7 +35,7 @@ pub enum Status {
 
 /// Something outside a skill that restricts it.
 #[derive(Clone, Debug)]
-pub(crate) enum Bar {
+pub(crate) enum Restriction {
     Flag(String),
     Host,
     Off(PathBuf),
@@ -137,7 +137,7 @@ impl Skill {
         match self.placed.loss.as_deref() {
             Some(Loss::Disabled(_)) => Status::Disabled,
             Some(_) => Status::Shadowed,
-            None if self.bars.iter().any(Bar::disables) => Status::Disabled,
+            None if self.restrictions.iter().any(Restriction::disables) => Status::Disabled,
             None if self.dormant => Status::Dormant,
             None => Status::Active,
         }
@@ -145,7 +145,8 @@ impl Skill {
 
     /// Whether its header, the settings and the rules let `caller` invoke it, while it is active.
     pub fn is_invocable_by(&self, caller: Caller) -> bool {
-        header_allows(self.header(), caller) && !self.bars.iter().any(|bar| bar.binds(caller))
+        header_allows(self.header(), caller)
+            && !self.restrictions.iter().any(|restriction| restriction.binds(caller))
     }
 
     /// Whether `caller` may invoke it now.
@@ -175,24 +176,32 @@ impl Skill {
         let refused =
             [Caller::User, Caller::Model].into_iter().filter(|it| !header_allows(self.header(), *it));
         let by_header = refused.map(|caller| header_refusal(caller).1.to_owned());
-        loss.into_iter().chain(self.bars.iter().map(Bar::to_string)).chain(dormant).chain(by_header).collect()
+        loss.into_iter()
+            .chain(self.restrictions.iter().map(Restriction::to_string))
+            .chain(dormant)
+            .chain(by_header)
+            .collect()
     }
 
     /// Refuses a call that a setting, a flag or a rule bars.
-    pub(crate) fn check_bars(&self, caller: Caller) -> Result<(), Error> {
-        let Some(bar) = self.bars.iter().find(|bar| bar.binds(caller)) else { return Ok(()) };
-        let kind = match bar {
-            Bar::Flag(_) | Bar::Host => ErrorKind::DisabledByFlag,
-            Bar::Denied { .. } => ErrorKind::PermissionDenied,
-            Bar::Off(_) | Bar::UserOnly(_) | Bar::NameOnly(_) => ErrorKind::DisabledByOverride,
+    pub(crate) fn check_restrictions(&self, caller: Caller) -> Result<(), Error> {
+        let Some(restriction) = self.restrictions.iter().find(|restriction| restriction.binds(caller)) else {
+            return Ok(());
         };
-        let hint = match bar {
-            Bar::Flag(flag) => {
+        let kind = match restriction {
+            Restriction::Flag(_) | Restriction::Host => ErrorKind::DisabledByFlag,
+            Restriction::Denied { .. } => ErrorKind::PermissionDenied,
+            Restriction::Off(_) | Restriction::UserOnly(_) | Restriction::NameOnly(_) => {
+                ErrorKind::DisabledByOverride
+            }
+        };
+        let hint = match restriction {
+            Restriction::Flag(flag) => {
                 Some(format!("set \"{flag}\": true under \"flags\" in skillrack's config.json"))
             }
             _ => None,
         };
-        Err(self.refusal(kind, bar).with_hint(hint))
+        Err(self.refusal(kind, restriction).with_hint(hint))
     }
 
     /// Refuses a call that `header`, which may be newer than the listed one, does not take.
@@ -237,7 +246,7 @@ fn header_refusal(caller: Caller) -> (ErrorKind, &'static str) {
     }
 }
 
-impl Bar {
+impl Restriction {
     fn disables(&self) -> bool {
         matches!(self, Self::Flag(_) | Self::Host | Self::Off(_))
     }
@@ -252,7 +261,7 @@ impl Bar {
     }
 }
 
-impl fmt::Display for Bar {
+impl fmt::Display for Restriction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (file, effect) = match self {
             Self::Flag(flag) => return write!(formatter, "its flag `{flag}` is off"),

@@ -1,21 +1,20 @@
 //! A skill that runs in an agent of its own.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
-use skillrack_exec::{Agent, AgentResult, AgentTask};
+use skillrack_exec::{Agent, AgentResult, AgentTask, Progress};
+use tracing::Instrument;
 
-use super::load::Loaded;
-use super::overseer::{Ending, Overseer};
-use super::{ContextChange, Rendered, Session};
-use crate::rack::Skill;
+use super::Session;
+use super::supervisor::{Ending, ForkSupervisor};
+use crate::invoke::{ContextChange, Forked, Rendered};
 use crate::settings::Environment;
-use crate::types::{Context, Error, ErrorKind, HookEvent, Result};
-use skillrack_exec::Progress;
+use crate::types::{AuditAction, Error, ErrorKind, HookEvent, Result};
 
 const DEFAULT_TOKENS: u64 = 2_000_000;
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30 * 60);
-const MAX_DEPTH: usize = 8;
 /// Carries the chain of forks into an agent's processes, which may start skillrack anew.
 const CHAIN_VARIABLE: &str = "SKILLRACK_FORK_CHAIN";
 const DEFAULT_AGENT: &str = "default";
@@ -67,18 +66,18 @@ impl Canceller {
 }
 
 impl Fork {
-    pub(super) fn new(
-        session: Session,
-        rendered: Rendered,
-        change: ContextChange,
-        agent_type: Option<String>,
-        background: bool,
-    ) -> Self {
-        let config = &session.core().snapshot().setup.config;
+    pub(super) fn new(Forked { conversation, rendered, change, agent_type, background }: Forked) -> Self {
+        let session = Session(Arc::new(conversation));
+        let config = &session.0.core().snapshot().setup.config;
         let (max_tokens, deadline) =
             (config.fork_tokens.unwrap_or(DEFAULT_TOKENS), config.fork_deadline.unwrap_or(DEFAULT_DEADLINE));
         let canceller = Canceller(Ending::default());
         Self { session, rendered, change, agent_type, background, max_tokens, deadline, canceller }
+    }
+
+    /// Returns the fork's own id, which its audit events carry and its hooks get as `agent_id`.
+    pub fn id(&self) -> &str {
+        self.session.0.options.fork_id.as_deref().unwrap_or_default()
     }
 
     /// Returns the skill's text. Its prompt is all that the agent is told.
@@ -98,7 +97,7 @@ impl Fork {
 
     /// Returns the command line that skillrack's configuration gives for that type, or else for `default`.
     pub fn agent_command(&self) -> Option<String> {
-        let agents = &self.session.core().snapshot().setup.config.agents;
+        let agents = &self.session.0.core().snapshot().setup.config.agents;
         let for_type = self.agent_type.as_ref().and_then(|kind| agents.get(&kind.to_lowercase()));
         for_type.or_else(|| agents.get(DEFAULT_AGENT)).cloned()
     }
@@ -142,8 +141,8 @@ impl Fork {
         agent: &dyn Agent,
         on_progress: impl Fn(Progress) + Send + Sync,
     ) -> Result<AgentResult> {
-        let ending = &self.canceller.0;
-        let overseer = Overseer::new(&self.session, self.max_tokens, ending, &on_progress);
+        let (began, ending, skill) = (Instant::now(), &self.canceller.0, self.rendered.skill.name());
+        let supervisor = ForkSupervisor::new(&self.session, self.max_tokens, ending, &on_progress);
         let outcome = tokio::select! {
             biased;
             early = ending.wait() => Err(early),
@@ -151,21 +150,28 @@ impl Fork {
                 Err((ErrorKind::ForkLimit, format!("ran for more than {:?}", self.deadline)))
             }
             // An agent that never yields may finish after it should have been ended.
-            outcome = self.work(agent, &overseer) => ending.check().and(outcome),
+            outcome = self.work(agent, &supervisor).instrument(self.session.0.span("fork", skill, None)) => {
+                ending.check().and(outcome)
+            }
         };
-        outcome.map_err(|(kind, cause)| {
-            Error::new(kind, format!("the fork of `{}` {cause}", self.rendered.skill.name()))
-        })
+        let outcome =
+            outcome.map_err(|(kind, cause)| Error::new(kind, format!("the fork of `{skill}` {cause}")));
+        self.session.0.audit(began, None, || AuditAction::ForkRan {
+            skill: skill.to_owned(),
+            tokens: outcome.as_ref().ok().and_then(|result| result.tokens),
+            error: outcome.as_ref().err().cloned(),
+        });
+        outcome
     }
 
     async fn work(
         &self,
         agent: &dyn Agent,
-        overseer: &Overseer<'_>,
+        supervisor: &ForkSupervisor<'_>,
     ) -> Result<AgentResult, (ErrorKind, String)> {
         let agent_type = self.agent_type.as_deref().unwrap_or("general-purpose");
         let start = self.session.fire(HookEvent::SubagentStart, json!({ "agent_type": agent_type })).await;
-        overseer.heed(&start);
+        supervisor.apply_hook_outcome(&start);
         self.canceller.0.check()?;
         let prompt = [std::slice::from_ref(&self.rendered.prompt), &start.context].concat().join("\n\n");
         let mut task = AgentTask::new(prompt, self.session.rack().cwd())
@@ -175,8 +181,8 @@ impl Fork {
         task.effort = self.change.effort;
 
         let failure = |cause| (ErrorKind::ForkFailed, format!("failed: {cause}"));
-        let mut result = agent.run(task, overseer).await.map_err(failure)?;
-        overseer.count(result.tokens.unwrap_or(0));
+        let mut result = agent.run(task, supervisor).await.map_err(failure)?;
+        supervisor.check_tokens(result.tokens.unwrap_or(0));
         let fields = json!({ "agent_type": agent_type, "stop_hook_active": false, "last_assistant_message": result.text });
         let stop = self.session.fire(HookEvent::SubagentStop, fields).await;
         let objection = stop.block.map(|reason| format!("a hook finds the work unfinished: {reason}"));
@@ -185,38 +191,9 @@ impl Fork {
             .chain(stop.errors)
             .chain(stop.stop)
             .chain(objection)
-            .for_each(|it| overseer.note(it));
-        overseer.add_notes_to(&mut result.notes);
+            .for_each(|it| supervisor.note(it));
+        supervisor.add_notes_to(&mut result.notes);
         Ok(result)
-    }
-}
-
-impl Session {
-    /// Starts a fork's session. It keeps this one's restrictions, and none of its grants.
-    pub(super) fn child(&self, skill: &Skill) -> Self {
-        let mut options = self.0.options.clone();
-        options.fork_chain.push(skill.name().to_owned());
-        let mut state = self.0.state.lock().clone();
-        state.turn.rules.allow.clear();
-        state.turn.mentioned.clear();
-        // A remote skill may have written the fork's arguments, so it still gates commands.
-        state.in_context.retain(|_, present| present.gates_commands);
-        state.in_context.values_mut().for_each(|present| present.body_digest.clear());
-        Self::new(options, state)
-    }
-
-    pub(super) fn check_fork_chain(&self, loaded: &Loaded) -> Result<()> {
-        let (skill, chain) = (&loaded.skill, &self.0.options.fork_chain);
-        if loaded.file.header.context != Context::Fork {
-            Ok(())
-        } else if chain.iter().any(|name| name == skill.name()) {
-            Err(skill
-                .refusal(ErrorKind::ForkFailed, "this is its own fork, so carry out its instructions here"))
-        } else if chain.len() >= MAX_DEPTH {
-            Err(skill.refusal(ErrorKind::ForkFailed, format_args!("forks are already {MAX_DEPTH} deep")))
-        } else {
-            Ok(())
-        }
     }
 }
 

@@ -1,11 +1,14 @@
 //! The list of skills that a model gets.
 
+use std::time::Instant;
+
 use skillrack_render::{ListEntry, ListOptions, list};
 
-use super::{Hit, Session};
-use crate::rack::{Bar, Skill, Snapshot};
+use super::Hit;
+use crate::rack::{Restriction, Skill, Snapshot};
 use crate::settings::DEFAULT_BUDGET_FRACTION;
-use crate::types::{Caller, Listing, ListingFormat};
+use crate::state::Conversation;
+use crate::types::{AuditAction, Caller, Listing, ListingFormat};
 
 const CHARACTERS_PER_TOKEN: f64 = 4.0;
 
@@ -32,36 +35,35 @@ impl Budget {
     }
 }
 
-impl Session {
-    /// Lists the skills that the model may invoke, a line each. The same skills give the same bytes.
-    pub fn listing(&self, budget: Budget) -> Listing {
-        self.listing_as(budget, ListingFormat::Lines)
-    }
+pub(super) fn listing(conversation: &Conversation, budget: Budget, format: ListingFormat) -> Listing {
+    let (began, view) = (Instant::now(), conversation.view());
+    let mut skills = view.skills(conversation);
+    skills.retain(|skill| skill.is_offered_to(Caller::Model));
+    let width = match budget.0 {
+        Room::Width(width) => width,
+        Room::ContextTokens(tokens) => width_for(conversation, tokens, &view.snapshot),
+    };
+    let listing = write(skills.iter(), &view.snapshot, width, format);
+    let skills = || listing.entries.iter().map(|entry| entry.name.clone()).collect();
+    conversation.audit(began, None, || AuditAction::Listed { skills: skills() });
+    listing
+}
 
-    /// Does as [`listing`](Self::listing), in a format of the host's choice.
-    pub fn listing_as(&self, budget: Budget, format: ListingFormat) -> Listing {
-        let mut skills = self.skills();
-        skills.retain(|skill| skill.is_offered_to(Caller::Model));
-        let snapshot = self.core().snapshot();
-        let width = match budget.0 {
-            Room::Width(width) => width,
-            Room::ContextTokens(tokens) => self.width_for(tokens, &snapshot),
-        };
-        write(skills.iter(), &snapshot, width, format)
-    }
+pub(super) fn listing_of(conversation: &Conversation, hits: &[Hit]) -> String {
+    write(
+        hits.iter().map(|hit| &hit.skill),
+        &conversation.core().snapshot(),
+        usize::MAX,
+        ListingFormat::Lines,
+    )
+    .text
+}
 
-    /// Lists the results of a search for the model, a line each and in full.
-    pub fn listing_of(&self, hits: &[Hit]) -> String {
-        write(hits.iter().map(|hit| &hit.skill), &self.core().snapshot(), usize::MAX, ListingFormat::Lines)
-            .text
-    }
-
-    fn width_for(&self, tokens: u64, snapshot: &Snapshot) -> usize {
-        let given = self.core().places.environment.get("SLASH_COMMAND_TOOL_CHAR_BUDGET");
-        let fraction = snapshot.setup.settings.budget_fraction.unwrap_or(DEFAULT_BUDGET_FRACTION);
-        let given = given.and_then(|width| width.trim().parse().ok()).filter(|width| *width > 0);
-        given.unwrap_or((tokens as f64 * CHARACTERS_PER_TOKEN * fraction).round() as usize)
-    }
+fn width_for(conversation: &Conversation, tokens: u64, snapshot: &Snapshot) -> usize {
+    let given = conversation.core().places.environment.get("SLASH_COMMAND_TOOL_CHAR_BUDGET");
+    let fraction = snapshot.setup.settings.budget_fraction.unwrap_or(DEFAULT_BUDGET_FRACTION);
+    let given = given.and_then(|width| width.trim().parse().ok()).filter(|width| *width > 0);
+    given.unwrap_or((tokens as f64 * CHARACTERS_PER_TOKEN * fraction).round() as usize)
 }
 
 fn write<'a>(
@@ -77,7 +79,10 @@ fn write<'a>(
         description: &skill.header().description,
         when_to_use: skill.header().when_to_use.as_deref(),
         note: note.as_deref(),
-        name_only: skill.bars.iter().any(|bar| matches!(bar, Bar::NameOnly(_))),
+        name_only: skill
+            .restrictions
+            .iter()
+            .any(|restriction| matches!(restriction, Restriction::NameOnly(_))),
         never_cut: skill.layer().mounted.mount.policy.never_cut,
     });
     let max_description =

@@ -24,7 +24,12 @@ pub struct ToolDefinition {
 }
 
 impl ToolDefinition {
-    /// `Skill`, with `skill` and `args`. Read a call with [`Call::from_tool_input`](crate::Call::from_tool_input).
+    /// `Skill`, `SkillSearch` and `SkillFile`. [`Session::call_tool`](crate::Session::call_tool) answers them.
+    pub fn all() -> [Self; 3] {
+        [Self::skill(), Self::search(), Self::file()]
+    }
+
+    /// `Skill`, with `skill` and `args`.
     pub fn skill() -> Self {
         Self::new(
             "Skill",
@@ -39,8 +44,7 @@ impl ToolDefinition {
         )
     }
 
-    /// `SkillSearch`, with `query`. Answer with [`Session::search`](crate::Session::search) and
-    /// [`Session::listing_of`](crate::Session::listing_of).
+    /// `SkillSearch`, with `query`.
     pub fn search() -> Self {
         Self::new(
             "SkillSearch",
@@ -51,8 +55,7 @@ impl ToolDefinition {
         )
     }
 
-    /// `SkillFile`, with `skill` and `path`, for skills whose files are not on the model's disk. Answer with
-    /// [`Session::read_file`](crate::Session::read_file).
+    /// `SkillFile`, with `skill` and `path`, for skills whose files are not on the model's disk.
     pub fn file() -> Self {
         Self::new(
             "SkillFile",

@@ -93,6 +93,13 @@ impl Setup {
         Self { files, settings, config, trusted, diagnostics }
     }
 
+    /// Whether both have the same settings and trust.
+    pub(crate) fn has_same_policy(&self, other: &Self) -> bool {
+        let contents =
+            |setup: &Self| setup.files.iter().map(|file| file.contents.clone()).collect::<Vec<_>>();
+        contents(self) == contents(other) && self.trusted == other.trusted
+    }
+
     /// Returns the paths whose change makes this out of date.
     pub(crate) fn targets(&self, places: &Places) -> Vec<Target> {
         if !places.reads_files {

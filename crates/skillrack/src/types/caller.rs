@@ -1,7 +1,10 @@
 //! Who invokes a skill.
 
+use serde::{Deserialize, Serialize};
+
 /// Who invokes a skill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Caller {
     /// A person, by `/name`.

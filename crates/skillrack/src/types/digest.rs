@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// Returns the SHA-256 of the parts, in hex. Where one part ends and the next begins counts.
@@ -15,4 +16,10 @@ pub(crate) fn digest(parts: &[&[u8]]) -> String {
         let _ = write!(hex, "{byte:02x}");
         hex
     })
+}
+
+/// Returns the digest of a value, whatever the order of its keys.
+pub(crate) fn digest_json(mut value: Value) -> String {
+    value.sort_all_objects();
+    digest(&[value.to_string().as_bytes()])
 }

@@ -1,5 +1,7 @@
 //! Why a call was refused or failed.
 
+use super::{Decision, OpenRequest};
+
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -10,6 +12,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    suggestions: Box<[String]>,
+    request: Option<Box<OpenRequest>>,
 }
 
 /// What kind of [`Error`] it is.
@@ -30,7 +34,7 @@ pub enum ErrorKind {
     DisabledByOverride,
     /// The skill's feature flag is off, or the host's filter hides it.
     DisabledByFlag,
-    /// The call needs approval, and nobody is there to give it.
+    /// The call needs approval: nobody is there to give it, or it waits as an [open request](Error::request).
     PermissionRequired,
     /// A rule, a hook or the user said no.
     PermissionDenied,
@@ -46,9 +50,9 @@ pub enum ErrorKind {
     TooLarge,
     /// A source could not be opened or read.
     SourceFailed,
-    /// The skill has changed, and the version in force is no longer to be had.
+    /// The skill has changed, so the version in force is no longer to be had, or a request is outdated.
     Stale,
-    /// There is no such file, folder or source.
+    /// There is no such file, folder, source or open request.
     NotFound,
     /// A forked skill's agent failed, or would have invoked itself.
     ForkFailed,
@@ -58,6 +62,10 @@ pub enum ErrorKind {
     Cancelled,
     /// One of skillrack's own files could not be read or written.
     Storage,
+    /// A saved session is cut short, or is not one.
+    DamagedSession,
+    /// A saved session was written by a later release, in a format that this one cannot read.
+    NewerVersion,
 }
 
 impl ErrorKind {
@@ -85,18 +93,29 @@ impl ErrorKind {
             Self::ForkLimit => "fork_limit",
             Self::Cancelled => "cancelled",
             Self::Storage => "storage",
+            Self::DamagedSession => "damaged_session",
+            Self::NewerVersion => "newer_version",
         }
     }
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, suggestions: Box::default(), request: None }
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Into<Option<String>>) -> Self {
         self.hint = hint.into();
         self
+    }
+
+    /// Adds the rules that would have spared the question.
+    pub(crate) fn suggesting(self, question: &Decision) -> Self {
+        Self { suggestions: question.suggestions.as_slice().into(), ..self.with_hint(question.hint()) }
+    }
+
+    pub(crate) fn with_request(self, request: Option<OpenRequest>) -> Self {
+        Self { request: request.map(Box::new), ..self }
     }
 
     /// Reports a source's failure to do `action`.
@@ -118,5 +137,16 @@ impl Error {
     /// Returns what the user can do about it.
     pub fn hint(&self) -> Option<&str> {
         self.hint.as_deref()
+    }
+
+    /// Returns allow rules that together would have permitted the call.
+    pub fn suggestions(&self) -> &[String] {
+        &self.suggestions
+    }
+
+    /// Returns the question that the call waits on, in a session that
+    /// [defers approvals](crate::SessionBuilder::defer_approvals).
+    pub fn request(&self) -> Option<&OpenRequest> {
+        self.request.as_deref()
     }
 }

@@ -1,15 +1,21 @@
 //! The small types that every other folder uses. It imports none of them.
 
+mod audit;
 mod caller;
 mod decision;
 mod digest;
 mod error;
+mod open_request;
+pub(crate) mod stored;
 mod trust;
 
+pub use audit::{AuditAction, AuditEvent};
 pub use caller::Caller;
-pub use decision::Decision;
-pub(crate) use digest::digest;
+pub(crate) use decision::VerdictForm;
+pub use decision::{Decision, PlannedCommand, Reason};
+pub(crate) use digest::{digest, digest_json};
 pub use error::{Error, ErrorKind, Result};
+pub use open_request::{Approval, OpenRequest, RequestedSkill};
 pub use skillrack_exec::{BoxFuture, ToolCall};
 pub use skillrack_model::{
     Context, Diagnostic, Effort, Header, Hook, HookAction, HookEvent, Severity, Shell,

@@ -1,7 +1,10 @@
 //! How far a source is trusted.
 
+use serde::{Deserialize, Serialize};
+
 /// What a source's skills may do. The host assigns it; no content can claim it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Trust {
     /// Everything works, under the permission rules.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use skillrack_render::escape_markup;
 
-use super::view::View;
 use super::{Call, Message, Role};
 use crate::rack::Skill;
+use crate::state::View;
 use crate::types::{Caller, Trust, digest};
 
 pub(super) fn prompt(

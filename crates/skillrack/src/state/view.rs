@@ -1,4 +1,4 @@
-//! A rack's skills as one session sees them: with its nested and woken skills, and what bars each.
+//! A rack's skills as one session sees them: with its nested and woken skills, and what restricts each.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,51 +7,49 @@ use foldhash::HashSet;
 use skillrack_catalog::TouchedPath;
 use skillrack_permission::{Origin, Policy, Rules, SkillNames, Verdict};
 
-use super::Session;
-use super::state::State;
-use crate::rack::{Bar, Catalog, Core, NestedFolder, Placed, Skill, Snapshot};
+use super::Conversation;
+use crate::rack::{Catalog, NestedFolder, Placed, Restriction, Skill, Snapshot};
 use crate::settings::Override;
 
 #[derive(Clone)]
-pub(super) struct View {
-    pub(super) snapshot: Arc<Snapshot>,
-    pub(super) overlay: Arc<Catalog>,
-    woken: Arc<HashSet<Arc<str>>>,
-}
-
-impl Session {
-    pub(super) fn view(&self) -> View {
-        self.0.state.lock().current_view(self.core()).clone()
-    }
-}
-
-impl State {
-    pub(super) fn current_view(&mut self, core: &Core) -> &mut View {
-        let snapshot = core.snapshot();
-        let view = match self.view.take() {
-            Some(view) if view.snapshot.generation == snapshot.generation => view,
-            old => {
-                let woken = old.map(|view| view.woken).unwrap_or_default();
-                let mut view = View { snapshot, overlay: Arc::default(), woken };
-                view.lay_over(self.folders.values());
-                view.wake(self.touched.iter());
-                view
-            }
-        };
-        self.view.insert(view)
-    }
+pub(crate) struct View {
+    pub(crate) snapshot: Arc<Snapshot>,
+    /// The nested skills of the folders that the session has touched.
+    pub(crate) overlay: Arc<Catalog>,
+    pub(super) woken: Arc<HashSet<Arc<str>>>,
 }
 
 impl View {
-    pub(super) fn placed(&self) -> impl Iterator<Item = &Placed> {
+    pub(super) fn new(snapshot: Arc<Snapshot>, woken: Arc<HashSet<Arc<str>>>) -> Self {
+        Self { snapshot, overlay: Arc::default(), woken }
+    }
+
+    /// Returns every skill, best first.
+    pub(crate) fn skills(&self, conversation: &Conversation) -> Vec<Skill> {
+        self.skills_of(conversation, self.placed())
+    }
+
+    pub(crate) fn skill(&self, conversation: &Conversation, name: &str) -> Option<Skill> {
+        self.get(name).map(|placed| self.judged(conversation, |judge| judge.skill(placed)))
+    }
+
+    pub(crate) fn skills_of<'a>(
+        &self,
+        conversation: &Conversation,
+        placed: impl Iterator<Item = &'a Placed>,
+    ) -> Vec<Skill> {
+        self.judged(conversation, |judge| placed.map(|placed| judge.skill(placed)).collect())
+    }
+
+    pub(crate) fn placed(&self) -> impl Iterator<Item = &Placed> {
         self.snapshot.catalog.skills().iter().chain(self.overlay.skills())
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&Placed> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Placed> {
         self.snapshot.catalog.get(name).or_else(|| self.overlay.get(name))
     }
 
-    pub(super) fn lay_over<'a>(&mut self, folders: impl Iterator<Item = &'a Arc<NestedFolder>>) {
+    pub(super) fn add_nested<'a>(&mut self, folders: impl Iterator<Item = &'a Arc<NestedFolder>>) {
         let layers: Vec<_> = folders.flat_map(|folder| folder.layers_with_skills()).collect();
         self.overlay = Arc::new(self.snapshot.catalog.overlay(&layers));
     }
@@ -74,8 +72,8 @@ impl View {
     }
 
     /// Lends a judge, which is worth setting up once for many skills.
-    pub(super) fn judged<T>(&self, session: &Session, work: impl FnOnce(&Judge<'_>) -> T) -> T {
-        let (core, rules) = (session.core(), &self.snapshot.setup.settings.rules);
+    pub(crate) fn judged<T>(&self, conversation: &Conversation, work: impl FnOnce(&Judge<'_>) -> T) -> T {
+        let (core, rules) = (conversation.core(), &self.snapshot.setup.settings.rules);
         let managed = rules.deny.iter().filter(|rule| matches!(rule.origin(), Origin::Managed(_)));
         let managed = Rules { deny: managed.cloned().collect(), ..Rules::default() };
         let policies = [(&managed, true), (rules, false)]
@@ -84,7 +82,7 @@ impl View {
                 (Policy::new(&core.places.cwd, &*core.services.resolver).rules(rules), binds_user)
             })
             .filter(|(policy, _)| policy.restricts_skills());
-        work(&Judge { session, view: self, policies: policies.collect() })
+        work(&Judge { conversation, view: self, policies: policies.collect() })
     }
 }
 
@@ -94,42 +92,43 @@ fn wakes(skill: &Placed, file: &Path, touched: &TouchedPath) -> bool {
     skill.record.wakes_on(touched) || from_its_folder().is_some_and(|touched| skill.record.wakes_on(&touched))
 }
 
-pub(super) struct Judge<'a> {
-    session: &'a Session,
+/// Works out what settings, flags, rules and the host hold against each skill.
+pub(crate) struct Judge<'a> {
+    conversation: &'a Conversation,
     view: &'a View,
     /// Those that restrict any skill, each with whether it binds the user.
     policies: Vec<(Policy<'a>, bool)>,
 }
 
 impl Judge<'_> {
-    pub(super) fn skill(&self, placed: &Placed) -> Skill {
-        let can_sleep = placed.record.is_conditional() && !self.session.0.options.relayed;
+    pub(crate) fn skill(&self, placed: &Placed) -> Skill {
+        let can_sleep = placed.record.is_conditional() && !self.conversation.options.relayed;
         let dormant = can_sleep && !self.view.woken.contains(&placed.name);
-        let mut skill = Skill { placed: placed.clone(), dormant, bars: Vec::new() };
-        let bars =
+        let mut skill = Skill { placed: placed.clone(), dormant, restrictions: Vec::new() };
+        let restrictions =
             [self.flag(placed.record.flag()), self.host(&skill), self.setting(&skill), self.rule(&skill)];
-        skill.bars = bars.into_iter().flatten().collect();
+        skill.restrictions = restrictions.into_iter().flatten().collect();
         skill
     }
 
-    pub(super) fn flag(&self, flag: Option<&str>) -> Option<Bar> {
+    pub(crate) fn flag(&self, flag: Option<&str>) -> Option<Restriction> {
         let flag = flag?;
-        let flags = self.session.core().services.flags.as_ref();
-        let by_host = flags.and_then(|flags| flags.is_on(flag, &self.session.0.options.attributes));
+        let flags = self.conversation.core().services.flags.as_ref();
+        let by_host = flags.and_then(|flags| flags.is_on(flag, &self.conversation.options.attributes));
         let is_on = by_host.or_else(|| self.view.snapshot.setup.config.flags.get(flag).copied());
-        (is_on != Some(true)).then(|| Bar::Flag(flag.to_owned()))
+        (is_on != Some(true)).then(|| Restriction::Flag(flag.to_owned()))
     }
 
-    fn host(&self, skill: &Skill) -> Option<Bar> {
-        let attributes = &self.session.0.options.attributes;
+    fn host(&self, skill: &Skill) -> Option<Restriction> {
+        let attributes = &self.conversation.options.attributes;
         let own = skill.host_skill().and_then(|skill| skill.enabled.as_ref());
         let is_kept = own.is_none_or(|enabled| enabled(attributes))
-            && self.session.0.options.filters.iter().all(|keep| keep(skill))
-            && self.session.core().services.filters.iter().all(|keep| keep(skill, attributes));
-        (!is_kept).then_some(Bar::Host)
+            && self.conversation.callbacks.filters.iter().all(|keep| keep(skill))
+            && self.conversation.core().services.filters.iter().all(|keep| keep(skill, attributes));
+        (!is_kept).then_some(Restriction::Host)
     }
 
-    fn setting(&self, skill: &Skill) -> Option<Bar> {
+    fn setting(&self, skill: &Skill) -> Option<Restriction> {
         let overrides = &self.view.snapshot.setup.settings.overrides;
         if overrides.is_empty() || skill.layer().mounted.mount.policy.packaged {
             return None;
@@ -139,18 +138,18 @@ impl Judge<'_> {
         let (value, file) = names.filter_map(|name| overrides.get(name)).max_by_key(|(value, _)| *value)?;
         match value {
             Override::On => None,
-            Override::NameOnly => Some(Bar::NameOnly(file.clone())),
-            Override::UserOnly => Some(Bar::UserOnly(file.clone())),
-            Override::Off => Some(Bar::Off(file.clone())),
+            Override::NameOnly => Some(Restriction::NameOnly(file.clone())),
+            Override::UserOnly => Some(Restriction::UserOnly(file.clone())),
+            Override::Off => Some(Restriction::Off(file.clone())),
         }
     }
 
-    fn rule(&self, skill: &Skill) -> Option<Bar> {
+    fn rule(&self, skill: &Skill) -> Option<Restriction> {
         if let Some(cause) = self.view.snapshot.setup.settings.unknown_policy_cause() {
-            return Some(Bar::Denied { cause, binds_user: true });
+            return Some(Restriction::Denied { cause, binds_user: true });
         }
-        let options = &self.session.0.options;
-        let can_ask = !options.relayed || options.approver.is_some();
+        let limits = self.conversation.limits();
+        let can_ask = !limits.relayed || limits.can_ask;
         self.policies.iter().find_map(|(policy, binds_user)| {
             let aliases: Vec<_> = skill.aliases().map(str::to_owned).collect();
             let decision = policy.skill(SkillNames {
@@ -161,7 +160,7 @@ impl Judge<'_> {
             let cause = decision.cause.to_string();
             let is_barred =
                 decision.verdict == Verdict::Deny || (decision.verdict == Verdict::Ask && !can_ask);
-            is_barred.then_some(Bar::Denied { cause, binds_user: *binds_user })
+            is_barred.then_some(Restriction::Denied { cause, binds_user: *binds_user })
         })
     }
 }

@@ -5,8 +5,9 @@ use serde_json::Value;
 use skillrack_exec::{Permit, Progress, Supervisor};
 use tokio::sync::watch;
 
-use super::{Session, ToolCheck};
+use super::Session;
 use crate::hooks::HookOutcome;
+use crate::invoke::ToolCheck;
 use crate::types::{BoxFuture, ErrorKind, ToolCall};
 
 /// How many notes are kept for the result. All are sent as progress.
@@ -36,7 +37,7 @@ impl Ending {
     }
 }
 
-pub(super) struct Overseer<'a> {
+pub(super) struct ForkSupervisor<'a> {
     session: &'a Session,
     max_tokens: u64,
     ending: &'a Ending,
@@ -44,7 +45,7 @@ pub(super) struct Overseer<'a> {
     notes: Mutex<Vec<String>>,
 }
 
-impl<'a> Overseer<'a> {
+impl<'a> ForkSupervisor<'a> {
     pub(super) fn new(
         session: &'a Session,
         max_tokens: u64,
@@ -54,16 +55,16 @@ impl<'a> Overseer<'a> {
         Self { session, max_tokens, ending, on_progress, notes: Mutex::default() }
     }
 
-    pub(super) fn count(&self, tokens: u64) {
+    pub(super) fn check_tokens(&self, tokens: u64) {
         if tokens > self.max_tokens {
             self.ending.end(ErrorKind::ForkLimit, format!("used more than its {} tokens", self.max_tokens));
         }
     }
 
     /// Passes on what hooks had for the user, and ends the fork if one says to stop.
-    pub(super) fn heed(&self, heard: &HookOutcome) {
-        heard.messages.iter().chain(&heard.errors).for_each(|note| self.note(note.clone()));
-        if let Some(reason) = &heard.stop {
+    pub(super) fn apply_hook_outcome(&self, outcome: &HookOutcome) {
+        outcome.messages.iter().chain(&outcome.errors).for_each(|note| self.note(note.clone()));
+        if let Some(reason) = &outcome.stop {
             self.ending.end(ErrorKind::ForkFailed, format!("was stopped by a hook: {reason}"));
         }
     }
@@ -89,10 +90,10 @@ impl<'a> Overseer<'a> {
     }
 }
 
-impl Supervisor for Overseer<'_> {
+impl Supervisor for ForkSupervisor<'_> {
     fn progress(&self, progress: Progress) {
         match &progress {
-            Progress::Usage { tokens, .. } => self.count(*tokens),
+            Progress::Usage { tokens, .. } => self.check_tokens(*tokens),
             Progress::Note(note) => {
                 let mut notes = self.notes.lock();
                 if notes.len() < MAX_NOTES {
@@ -110,8 +111,8 @@ impl Supervisor for Overseer<'_> {
             if !permit.is_allowed() {
                 return permit;
             }
-            let ToolCheck { decision, call, hooks } = self.session.check_tool(permit.call).await;
-            self.heed(&hooks);
+            let ToolCheck { decision, call, hooks, .. } = self.session.check_tool(permit.call).await;
+            self.apply_hook_outcome(&hooks);
             if decision.is_allowed() {
                 return self.unless_ended(call);
             }
@@ -124,9 +125,9 @@ impl Supervisor for Overseer<'_> {
 
     fn tool_finished(&self, call: ToolCall, response: Value) -> BoxFuture<'_, ()> {
         Box::pin(async move {
-            let heard = self.session.after_tool(call, response).await;
-            self.heed(&heard);
-            heard.block.into_iter().for_each(|reason| self.note(reason));
+            let outcome = self.session.after_tool(call, response).await;
+            self.apply_hook_outcome(&outcome);
+            outcome.block.into_iter().for_each(|reason| self.note(reason));
         })
     }
 }

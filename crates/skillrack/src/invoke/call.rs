@@ -20,9 +20,10 @@ use crate::types::{Caller, Error, ErrorKind, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Call {
-    pub(super) caller: Caller,
-    pub(super) name: String,
-    pub(super) arguments: Arguments,
+    pub(crate) caller: Caller,
+    pub(crate) name: String,
+    pub(crate) arguments: Arguments,
+    pub(crate) id: Option<String>,
 }
 
 impl Call {
@@ -33,6 +34,7 @@ impl Call {
             caller,
             name: name.strip_prefix('/').unwrap_or(name).to_owned(),
             arguments: Arguments::parse(""),
+            id: None,
         }
     }
 
@@ -82,6 +84,12 @@ impl Call {
     /// Sets the arguments as tokens that are already split.
     pub fn tokens(mut self, tokens: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.arguments = Arguments::from_tokens(tokens.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets the id of the tool call. A call that is made again with the same id fires no hook twice.
+    pub fn id(mut self, id: impl Into<String>) -> Self {
+        self.id = Some(id.into());
         self
     }
 

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use crate::rack::Skill;
-use crate::types::{BoxFuture, Decision, Header};
+use crate::types::{Approval, BoxFuture, Decision, Header};
 
-/// Puts a question to the user. A session without one refuses whatever needs approval.
+/// Puts a question to the user. A session without one refuses whatever needs approval, unless it
+/// [defers approvals](crate::SessionBuilder::defer_approvals).
 ///
 /// ```
 /// use skillrack::{Approval, ApprovalRequest, Approver, BoxFuture, Subject};
@@ -38,6 +39,9 @@ pub struct ApprovalRequest {
     pub subject: Subject,
     /// Why it needs approval, and the rules that would spare the question.
     pub decision: Decision,
+    /// For a skill or one of its commands, the SHA-256 of its text and files, in hex. The answer holds only
+    /// for these bytes.
+    pub digest: Option<String>,
 }
 
 /// What an [`ApprovalRequest`] is about.
@@ -70,17 +74,4 @@ pub enum Subject {
         /// Its input.
         input: Value,
     },
-}
-
-/// The user's answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Approval {
-    /// No.
-    Refused,
-    /// Yes, this time.
-    Once,
-    /// Yes, for the rest of the session: to a skill while its content is the same, and otherwise by
-    /// adding the suggested rules.
-    ForSession,
 }

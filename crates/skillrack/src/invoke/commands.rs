@@ -1,0 +1,105 @@
+//! Runs a skill's embedded commands, once all are permitted.
+
+use std::time::{Duration, Instant};
+
+use futures_util::future::try_join_all;
+use skillrack_exec::{Command, DEFAULT_TIMEOUT, ExecError, Program, exit_is_fine};
+use skillrack_render::tidy_output;
+use tracing::Instrument;
+
+use super::approve::approved;
+use super::prepare::Prepared;
+use crate::rack::Skill;
+use crate::state::Conversation;
+use crate::types::{AuditAction, Error, ErrorKind, PlannedCommand, Result, Shell};
+
+const OUTPUT_CAP: usize = 30_000;
+/// How much of a command an error quotes.
+const QUOTED_CHARS: usize = 200;
+
+/// Runs all at once, and returns their output. The first failure ends the others.
+pub(super) async fn run_all(conversation: &Conversation, prepared: &Prepared) -> Result<Vec<String>> {
+    let runs = prepared.commands.iter().map(|planned| run_and_record(conversation, prepared, planned));
+    try_join_all(runs.collect::<Vec<_>>()).await
+}
+
+/// Records a command however it ends, since one that is cut off has still run.
+struct CommandRecord<'a> {
+    conversation: &'a Conversation,
+    prepared: &'a Prepared,
+    planned: &'a PlannedCommand,
+    began: Instant,
+    outcome: Option<Result<()>>,
+}
+
+impl Drop for CommandRecord<'_> {
+    fn drop(&mut self) {
+        let Self { conversation, prepared, planned, began, .. } = *self;
+        let skill = &prepared.loaded.skill;
+        let cut_off = || Err(command_failure(skill, planned, ErrorKind::Cancelled, "was stopped"));
+        conversation.audit(began, prepared.call.id.as_deref(), || AuditAction::CommandRan {
+            skill: skill.name().to_owned(),
+            command: planned.command.clone(),
+            digest: prepared.digest.clone(),
+            decision: if planned.decision.is_allowed() { planned.decision.clone() } else { approved() },
+            error: self.outcome.take().unwrap_or_else(cut_off).err(),
+        });
+    }
+}
+
+async fn run_and_record(
+    conversation: &Conversation,
+    prepared: &Prepared,
+    planned: &PlannedCommand,
+) -> Result<String> {
+    let mut record = CommandRecord { conversation, prepared, planned, began: Instant::now(), outcome: None };
+    let span = conversation.span("command", &planned.command, prepared.call.id.as_deref());
+    let outcome = run(conversation, prepared, planned).instrument(span).await;
+    record.outcome = Some(outcome.as_ref().map(drop).map_err(Clone::clone));
+    drop(record);
+    outcome
+}
+
+async fn run(conversation: &Conversation, prepared: &Prepared, planned: &PlannedCommand) -> Result<String> {
+    let (core, script) = (conversation.core(), planned.command.clone());
+    let is_bash = prepared.loaded.file.header.shell == Shell::Bash;
+    let milliseconds =
+        core.places.environment.get("BASH_DEFAULT_TIMEOUT_MS").and_then(|it| it.trim().parse().ok());
+    let program = if is_bash { Program::Bash(script) } else { Program::PowerShell(script) };
+    let command = Command::new(program, &core.places.cwd)
+        .envs([
+            ("CLAUDECODE", "1"),
+            ("CLAUDE_EFFORT", prepared.effort.as_str()),
+            ("CLAUDE_CODE_SESSION_ID", &conversation.options.id),
+        ])
+        .timeout(milliseconds.filter(|it| *it > 0).map_or(DEFAULT_TIMEOUT, Duration::from_millis))
+        .output_cap(OUTPUT_CAP)
+        .merge_stderr(true);
+    let failure = |kind, what: String| command_failure(&prepared.loaded.skill, planned, kind, &what);
+    let output = core.services.executor.run(command).await.map_err(|cause| match cause {
+        ExecError::Timeout(limit) => failure(ErrorKind::ShellTimeout, format!("ran for more than {limit:?}"))
+            .with_hint("BASH_DEFAULT_TIMEOUT_MS sets the limit".to_owned()),
+        cause => failure(ErrorKind::ShellFailed, format!("did not run: {cause}")),
+    })?;
+    let text = tidy_output(&String::from_utf8_lossy(&output.stdout), output.cut);
+    match output.status {
+        Some(0) => Ok(text),
+        Some(status) if is_bash && exit_is_fine(&planned.command, status) => Ok(text),
+        Some(status) => Err(failure(ErrorKind::ShellFailed, format!("exited with {status}:\n{text}"))),
+        None => Err(failure(ErrorKind::ShellFailed, format!("was ended by a signal:\n{text}"))),
+    }
+}
+
+pub(super) fn command_failure(skill: &Skill, planned: &PlannedCommand, kind: ErrorKind, what: &str) -> Error {
+    skill.refusal(
+        kind,
+        format_args!("its command {} on line {} {what}", quoted(&planned.command), planned.line),
+    )
+}
+
+fn quoted(command: &str) -> String {
+    match command.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("`{}…`", &command[..end]),
+        None => format!("`{command}`"),
+    }
+}
