@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use skillrack_sdk::Entry;
 
 use crate::header;
-use crate::limits::MAX_URI_BYTES;
+use crate::limits::{MAX_ENTRY_BYTES, MAX_URI_BYTES, weight};
 use crate::manifest::{Manifest, root_of};
 
 /// The made-up scheme that gives a prompt a URI, and so a key.
@@ -48,6 +48,9 @@ impl Content {
 impl Skill {
     /// Reads an entry of `skills/list` or `skills/get`. The error is the cause.
     pub(crate) fn from_entry(entry: Value) -> Result<Self, String> {
+        if weight(&entry) > MAX_ENTRY_BYTES {
+            return Err(format!("its entry takes over {} MiB", MAX_ENTRY_BYTES >> 20));
+        }
         let frontmatter = entry["frontmatter"].as_object().cloned().unwrap_or_default();
         let entry: model::Skill = serde_json::from_value(entry).map_err(|error| error.to_string())?;
         entry.validate().map_err(|error| error.to_string())?;

@@ -26,12 +26,12 @@ const BATCH: usize = 100;
 pub struct McpSource {
     context: Context,
     options: Arc<Options>,
-    roster: Mutex<Roster>,
+    configured: Mutex<ConfiguredServers>,
     cache: Mutex<FileCache>,
 }
 
 #[derive(Default)]
-struct Roster {
+struct ConfiguredServers {
     reader: ConfigReader,
     servers: BTreeMap<String, Arc<Server>>,
     /// Started with the first server.
@@ -51,7 +51,12 @@ impl Provider for McpSource {
             options.files.iter_mut().for_each(|file| file.path = folder.join(&file.path));
             options.cwd = Some(folder);
         }
-        Ok(Self { context, options: Arc::new(options), roster: Mutex::default(), cache: Mutex::default() })
+        Ok(Self {
+            context,
+            options: Arc::new(options),
+            configured: Mutex::default(),
+            cache: Mutex::default(),
+        })
     }
 }
 
@@ -59,15 +64,15 @@ impl SkillSource for McpSource {
     fn list(&self, listing: &Listing<'_>) -> Result<()> {
         listing.watch(self.options.files.iter().map(|file| Watch::File(file.path.clone())).collect());
         let (mut problems, servers) = {
-            let mut roster = self.roster.lock();
-            (self.reconfigure(&mut roster)?, Vec::from_iter(roster.servers.values().cloned()))
+            let mut configured = self.configured.lock();
+            (self.reconfigure(&mut configured)?, Vec::from_iter(configured.servers.values().cloned()))
         };
 
         // All are asked before any is waited for.
         let pending = Vec::from_iter(servers.iter().map(|server| server.begin_listing()));
         pending.iter().for_each(PendingListing::wait);
         let outcomes = Vec::from_iter(pending.into_iter().map(PendingListing::finish));
-        if self.roster.lock().closed {
+        if self.configured.lock().closed {
             return Err(closed());
         }
         for (server, (offer, problem)) in servers.iter().zip(outcomes) {
@@ -108,9 +113,11 @@ impl SkillSource for McpSource {
     }
 
     fn close(&self) {
-        let roster =
-            std::mem::replace(&mut *self.roster.lock(), Roster { closed: true, ..Roster::default() });
-        roster.servers.values().for_each(|server| server.stop());
+        let configured = std::mem::replace(
+            &mut *self.configured.lock(),
+            ConfiguredServers { closed: true, ..ConfiguredServers::default() },
+        );
+        configured.servers.values().for_each(|server| server.stop());
         *self.cache.lock() = FileCache::default();
     }
 }
@@ -123,12 +130,12 @@ impl Drop for McpSource {
 
 impl McpSource {
     /// Reads the configuration, stops the servers that have left it and adds those that are new.
-    fn reconfigure(&self, roster: &mut Roster) -> Result<Vec<Problem>> {
-        if roster.closed {
+    fn reconfigure(&self, configured: &mut ConfiguredServers) -> Result<Vec<Problem>> {
+        if configured.closed {
             return Err(closed());
         }
-        let configuration = roster.reader.read(&self.options);
-        roster.servers.retain(|label, server| {
+        let configuration = configured.reader.read(&self.options);
+        configured.servers.retain(|label, server| {
             let unchanged = configuration.servers.get(label) == Some(server.spec());
             if !unchanged {
                 server.stop();
@@ -137,16 +144,16 @@ impl McpSource {
             unchanged
         });
         for (label, spec) in configuration.servers {
-            if roster.servers.contains_key(&label) {
+            if configured.servers.contains_key(&label) {
                 continue;
             }
-            let runtime = match &roster.runtime {
+            let runtime = match &configured.runtime {
                 Some(runtime) => runtime,
-                None => roster.runtime.insert(Runtime::start()?),
+                None => configured.runtime.insert(Runtime::start()?),
             };
             let (options, tasks) = (Arc::clone(&self.options), runtime.tasks().scope());
-            let target = Target { label: label.clone(), spec, options, tasks };
-            roster.servers.insert(label, Server::new(target, self.context.clone()));
+            let target = Target { label: label.clone(), spec, options, tasks, busy_until: Mutex::default() };
+            configured.servers.insert(label, Server::new(target, self.context.clone()));
         }
         Ok(configuration.problems)
     }
@@ -155,10 +162,10 @@ impl McpSource {
     fn route<'k>(&self, key: &'k str) -> Result<(Arc<Server>, &'k str)> {
         let unknown = || Error::not_found(format!("no MCP server has the skill {key:?}"));
         let (label, uri) = split_key(key).ok_or_else(unknown)?;
-        let mut roster = self.roster.lock();
-        if !roster.servers.contains_key(label) {
-            self.reconfigure(&mut roster)?;
+        let mut configured = self.configured.lock();
+        if !configured.servers.contains_key(label) {
+            self.reconfigure(&mut configured)?;
         }
-        Ok((roster.servers.get(label).cloned().ok_or_else(unknown)?, uri))
+        Ok((configured.servers.get(label).cloned().ok_or_else(unknown)?, uri))
     }
 }

@@ -9,13 +9,14 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rmcp::RoleClient;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, Command};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::Target;
 use super::failure::Failure;
+use super::message_size::screen_lines;
 use crate::CHILD_VARIABLE;
 use crate::config::Program;
 use crate::limits::MAX_MESSAGE_BYTES;
@@ -26,7 +27,7 @@ const TAIL_LINES: usize = 4;
 const TAIL_LINE_CHARS: usize = 130;
 const MAX_LINE_BYTES: u64 = 8 << 10;
 
-pub(super) type Pipes = AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>;
+pub(super) type Pipes = AsyncRwTransport<RoleClient, Box<dyn AsyncRead + Send + Unpin>, ChildStdin>;
 type Tail = Arc<Mutex<VecDeque<String>>>;
 
 /// A running server. Dropping this ends it.
@@ -64,7 +65,8 @@ impl Process {
             logging.abort();
             let _ = send_ended.send(status);
         });
-        let pipes = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_MESSAGE_BYTES);
+        let pipes =
+            AsyncRwTransport::new(screen_lines(stdout), stdin).with_max_line_length(MAX_MESSAGE_BYTES);
         Ok((Self { stop, ended, tail }, pipes))
     }
 

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::time::Duration;
+use std::{fmt, io};
 
 use rmcp::ServiceError;
 use rmcp::model::ErrorData;
@@ -9,8 +10,8 @@ use rmcp::service::ClientInitializeError;
 use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 
-use super::oversize::TOO_LARGE_CODE;
-use crate::limits::MAX_MESSAGE_BYTES;
+use super::message_size::TOO_LARGE_CODE;
+use crate::limits::{MAX_MESSAGE_BYTES, MAX_MESSAGE_VALUES};
 
 /// The codes for a missing resource in the two eras of the protocol.
 const NOT_FOUND_CODES: [i32; 2] = [-32602, -32002];
@@ -53,8 +54,13 @@ impl Failure {
         Self::unreachable("it closed the connection")
     }
 
-    fn too_large() -> Self {
-        Self::new(FailureKind::TooLarge, format!("it sent a message of over {} MiB", MAX_MESSAGE_BYTES >> 20))
+    pub(super) fn unauthorized() -> Self {
+        Self::new(FailureKind::Unauthorized, "it wants credentials, or other ones")
+    }
+
+    pub(super) fn too_large() -> Self {
+        let limits = format!("{} MiB or {MAX_MESSAGE_VALUES} values", MAX_MESSAGE_BYTES >> 20);
+        Self::new(FailureKind::TooLarge, format!("it sent a message of over {limits}"))
     }
 }
 
@@ -104,22 +110,31 @@ impl From<DynamicTransportError> for Failure {
         let Ok(error) = error.error.downcast::<StreamableHttpError<reqwest::Error>>() else {
             return Self::hung_up();
         };
-        let unauthorized = || Self::new(FailureKind::Unauthorized, "it wants credentials, or other ones");
         match *error {
             StreamableHttpError::Client(error) => Self::unreachable(root_cause(&error.without_url())),
-            StreamableHttpError::ResponseBodyTooLarge { .. } => Self::too_large(),
-            StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_) => {
-                unauthorized()
-            }
-            StreamableHttpError::UnexpectedServerResponse(text) => {
-                // Without a challenge header, rmcp gives the status only as text.
-                let refused = text.starts_with("HTTP 401") || text.starts_with("HTTP 403");
-                if refused { unauthorized() } else { Self::bad_answer(text) }
+            StreamableHttpError::Io(error) => {
+                error.downcast().unwrap_or_else(|other| Self::unreachable(other.to_string()))
             }
             other => Self::unreachable(other.to_string()),
         }
     }
 }
+
+/// Carries a failure through rmcp's HTTP transport, for the conversion above to take out again.
+impl From<Failure> for StreamableHttpError<reqwest::Error> {
+    fn from(failure: Failure) -> Self {
+        Self::Io(io::Error::other(failure))
+    }
+}
+
+impl fmt::Display for Failure {
+    /// rmcp logs this, so it leaves out the cause, which is not scrubbed yet.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:?}", self.kind)
+    }
+}
+
+impl Error for Failure {}
 
 /// The outer layers of an HTTP error say only that a request failed.
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {

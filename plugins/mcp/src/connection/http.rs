@@ -10,8 +10,9 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
+use super::Target;
 use super::failure::{Failure, root_cause};
-use super::oversize::Bounded;
+use super::http_client::HttpClient;
 use crate::config::Endpoint;
 use crate::options::Options;
 
@@ -19,21 +20,23 @@ const MAX_REDIRECTS: usize = 5;
 
 pub(super) fn transport(
     endpoint: &Endpoint,
-    options: &Options,
-) -> Result<StreamableHttpClientTransport<Bounded>, Failure> {
-    let proxy = proxy(&endpoint.url, options)?;
+    target: &Arc<Target>,
+) -> Result<StreamableHttpClientTransport<HttpClient>, Failure> {
+    let proxy = proxy(&endpoint.url, &target.options)?;
     let tls = tls(endpoint.url.scheme() == "https" || proxy.is_some())
         .map_err(|error| Failure::unreachable(format!("TLS cannot be set up: {error}")))?;
-    let builder = Client::builder()
+    let mut builder = Client::builder()
         .user_agent(concat!("skillrack/", env!("CARGO_PKG_VERSION")))
         .tls_backend_preconfigured(tls)
         .redirect(Policy::custom(stay_on_origin))
         .no_proxy();
-    let client = proxy.into_iter().fold(builder, reqwest::ClientBuilder::proxy).build();
-    let client = client.map_err(|error| Failure::unreachable(root_cause(&error)))?;
+    if let Some(proxy) = proxy {
+        builder = builder.proxy(proxy);
+    }
+    let client = builder.build().map_err(|error| Failure::unreachable(root_cause(&error)))?;
     let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url.as_str())
         .custom_headers(endpoint.headers.iter().cloned().collect());
-    Ok(StreamableHttpClientTransport::with_client(Bounded(client), config))
+    Ok(StreamableHttpClientTransport::with_client(HttpClient { client, target: Arc::clone(target) }, config))
 }
 
 /// Names the provider, since the process-wide default is the host's to choose. Plain HTTP loads no

@@ -3,23 +3,27 @@
 mod child;
 mod failure;
 mod http;
+mod http_client;
+mod message_size;
 mod notices;
-mod oversize;
+mod server_requests;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rmcp::model::{ClientRequest, CustomRequest, ProtocolVersion, ServerCapabilities, SubscriptionFilter};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, PeerRequestOptions};
 use rmcp::{Peer, RoleClient};
 use serde_json::Value;
 use tokio::sync::{Notify, oneshot};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::child::Process;
 pub(crate) use self::failure::{Failure, FailureKind};
 use self::notices::Handler;
+use self::server_requests::AnsweringTransport;
 use crate::config::{Spec, Transport};
 use crate::limits::PATIENCE;
 use crate::options::Options;
@@ -34,6 +38,8 @@ pub(crate) struct Target {
     pub(crate) spec: Spec,
     pub(crate) options: Arc<Options>,
     pub(crate) tasks: Tasks,
+    /// Until when the server has asked to be left alone. It outlasts a connection.
+    pub(crate) busy_until: Mutex<Option<Instant>>,
 }
 
 impl Target {
@@ -94,7 +100,7 @@ impl Connection {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: None,
         };
-        let started = tokio::time::Instant::now();
+        let started = Instant::now();
         match Self::greet(target, either).await {
             // Some older servers exit, or answer nonsense, unless `initialize` comes first.
             Err(failure)
@@ -113,10 +119,11 @@ impl Connection {
         let (process, greeting) = match &target.spec.transport {
             Transport::Stdio(program) => {
                 let (process, pipes) = Process::start(program, target)?;
+                let pipes = AnsweringTransport::new(pipes);
                 (Some(process), timeout(patience, handler.serve_with_lifecycle(pipes, lifecycle)).await)
             }
             Transport::Http(endpoint) => {
-                let transport = http::transport(endpoint, &target.options)?;
+                let transport = AnsweringTransport::new(http::transport(endpoint, target)?);
                 (None, timeout(patience, handler.serve_with_lifecycle(transport, lifecycle)).await)
             }
         };

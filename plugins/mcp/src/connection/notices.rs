@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, ResourceUpdatedNotificationParam,
-    SubscriptionFilter,
+    ClientCapabilities, ClientConfig, Implementation, JsonObject, ProtocolVersion,
+    ResourceUpdatedNotificationParam, SKILLS_EXTENSION_ID, SubscriptionFilter,
 };
 use rmcp::service::NotificationContext;
 use rmcp::{ClientHandler, Peer, RoleClient, ServiceError};
@@ -21,8 +21,10 @@ pub(super) struct Handler {
 impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
         let name = Implementation::new("skillrack", env!("CARGO_PKG_VERSION"));
-        ClientConfig::new(ClientCapabilities::default(), name)
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+        // A server may refuse, or hide its skills from, a client that does not declare the extension.
+        let mut capabilities = ClientCapabilities::default();
+        capabilities.extensions = Some([(SKILLS_EXTENSION_ID.to_owned(), JsonObject::new())].into());
+        ClientConfig::new(capabilities, name).with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
     async fn on_resource_list_changed(&self, _: NotificationContext<RoleClient>) {

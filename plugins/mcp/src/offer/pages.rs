@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::connection::{Failure, Session};
-use crate::limits::{MAX_LISTED_ITEMS, MAX_LISTING_BYTES, MAX_PAGES};
+use crate::limits::{MAX_LISTED_ITEMS, MAX_LISTING_BYTES, MAX_PAGES, weight};
 
 const MAX_FRESHNESS: Duration = Duration::from_secs(24 * 3600);
 
@@ -71,15 +71,5 @@ impl List {
             self.params["cursor"] = cursor.as_str().into();
         };
         Ok(Ending { fresh_for, cut_short: cut_short.map(|why| format!("its {method} {why}")) })
-    }
-}
-
-/// Roughly the length of `value` as JSON. The parser has already bounded its depth.
-fn weight(value: &Value) -> usize {
-    4 + match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + weight(value)).sum(),
-        _ => 0,
     }
 }

@@ -1,7 +1,7 @@
 //! One configured server, as the host's threads see it. A task on the runtime does the talking.
 
+mod connection_task;
 mod held;
-mod keeper;
 mod load;
 mod read;
 mod state;
@@ -29,7 +29,7 @@ pub(crate) struct Server {
     target: Arc<Target>,
     context: Context,
     state: Mutex<State>,
-    /// Signals the keeper that `asked_at` is set.
+    /// Signals the connection task that `asked_at` is set.
     asked: Notify,
     /// Signals callers that `asked_at` is cleared.
     answered: Condvar,
@@ -47,7 +47,7 @@ impl Server {
             answered: Condvar::new(),
             held: Mutex::default(),
         });
-        server.target.tasks.spawn(keeper::keep(Arc::clone(&server)));
+        server.target.tasks.spawn(connection_task::run(Arc::clone(&server)));
         server
     }
 

@@ -6,7 +6,7 @@ use std::thread;
 use serde_json::json;
 use skillrack_sdk::{Collected, ErrorKind, SkillSource};
 
-use crate::fake::{Era, FLOOD, Fake, Wire, skill_md};
+use crate::fake::{Era, FLOOD, Fake, MANY_VALUES, Wire, skill_md};
 use crate::host::{Host, assert_problem, assert_refused, codes, key, names};
 
 #[test]
@@ -127,6 +127,58 @@ fn an_oversized_answer_costs_only_that_read() {
         assert_refused(host.get(&key("huge")), ErrorKind::TooLarge, "over 50 MiB");
         assert_eq!(host.text(&key("greet")), skill_md("greet"), "{wire:?}");
     }
+}
+
+#[test]
+fn an_answer_of_too_many_values_costs_only_that_read() {
+    for server in Fake::of_every_kind() {
+        server.edit(|script| {
+            script.put("wide", &[]);
+            script.tamper("wide/SKILL.md", MANY_VALUES);
+        });
+        let host = Host::of(&server);
+        assert_refused(host.get(&key("wide")), ErrorKind::TooLarge, "1000000 values");
+        assert_eq!(host.text(&key("greet")), skill_md("greet"));
+    }
+}
+
+#[test]
+fn small_values_count_by_the_memory_that_they_take() {
+    let server = Fake::http();
+    server.edit(|script| script.put("wide", &[])["frontmatter"]["more"] = json!(vec![0; 50_000]));
+    let listed = Host::of(&server).listed();
+    assert_eq!(names(&listed), ["team:greet"]);
+    assert_problem(&listed, "mcp-bad-skill", "its entry takes over 1 MiB");
+}
+
+#[test]
+fn a_ping_is_answered_and_any_other_request_refused() {
+    for wire in [Wire::Stdio, Wire::Events] {
+        let server = Fake::start(wire, Era::Initialize);
+        let host = Host::of(&server);
+        host.listed();
+        for (method, part, expected) in
+            [("ping", "/result", json!({})), ("roots/list", "/error/code", json!(-32601))]
+        {
+            server.ask(method, method);
+            let is_answer = |message: &serde_json::Value| {
+                message["id"] == method && message.pointer(part) == Some(&expected)
+            };
+            drop(server.wait_until(|script| script.requests.iter().any(is_answer)));
+        }
+    }
+}
+
+#[test]
+fn answers_do_not_pile_up_for_a_server_that_reads_none() {
+    const PINGS: usize = 5_000;
+    let server = Fake::start(Wire::Stdio, Era::Initialize);
+    // The pings come before the answer to `initialize`, and nothing is read until all are written.
+    let ping = format!(r#"{{"jsonrpc":"2.0","method":"ping","id":"{}%d"}}\n"#, "p".repeat(500));
+    let host = Host::of_entry(server.entry_with_shell(&format!("printf '{ping}' {{1..{PINGS}}}"), ""));
+    assert_eq!(names(&host.listed()), ["team:greet"]);
+    let answered = server.edit(|script| script.requests.iter().filter(|it| it["result"].is_object()).count());
+    assert!((1..PINGS / 2).contains(&answered), "{answered}");
 }
 
 #[test]

@@ -1,10 +1,12 @@
-//! Credentials, redirects and sessions.
+//! Credentials, redirects, sessions and busy servers.
+
+use std::time::{Duration, Instant};
 
 use serde_json::json;
-use skillrack_sdk::{Severity, SkillSource};
+use skillrack_sdk::{ErrorKind, Severity, SkillSource};
 
-use crate::fake::{Era, Fake, Wire};
-use crate::host::{Host, assert_problem, names};
+use crate::fake::{Era, Fake, Wire, skill_md};
+use crate::host::{Host, assert_problem, assert_refused, key, names};
 
 #[test]
 fn headers_go_with_every_request_and_the_session_is_ended() {
@@ -57,4 +59,33 @@ fn an_address_that_is_no_mcp_server_is_reported() {
         server.edit(|script| script.refusal = Some(refusal.into()));
         assert_problem(&Host::of(&server).listed(), "mcp-unavailable", words);
     }
+}
+
+#[test]
+fn a_busy_server_is_asked_again_within_the_deadline() {
+    let server = Fake::start(Wire::Json, Era::Discover);
+    // With no subscription, the next request is the test's own.
+    server.edit(|script| script.capabilities["resources"] = json!({}));
+    let host = Host::of(&server);
+    host.listed();
+    for (refusal, least_wait) in [
+        ("429 Too Many Requests\r\nRetry-After: 1", Duration::from_secs(1)),
+        ("503 Service Unavailable\r\nRetry-After: Sun, 06 Nov 1994 08:49:37 GMT", Duration::ZERO),
+    ] {
+        server.edit(|script| script.next_refusal = Some(refusal.into()));
+        let started = Instant::now();
+        assert_eq!(host.text(&key("greet")), skill_md("greet"));
+        assert!(started.elapsed() >= least_wait);
+    }
+    assert_eq!(server.asked("resources/read").len(), 4);
+}
+
+#[test]
+fn a_wait_past_the_deadline_fails_at_once_and_is_still_kept() {
+    let server = Fake::http();
+    server.edit(|script| script.next_refusal = Some("429 Too Many Requests\r\nRetry-After: 500".into()));
+    let host = Host::of(&server);
+    assert_problem(&host.listed(), "mcp-unavailable", "it is busy, and asks to wait");
+    assert_refused(host.get(&key("greet")), ErrorKind::Unavailable, "it is busy");
+    assert_eq!(server.edit(|script| script.requests.len()), 1);
 }

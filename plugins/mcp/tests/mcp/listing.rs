@@ -166,3 +166,17 @@ fn a_server_without_the_extension_is_asked_nothing_and_ended() {
     server.assert_nothing_left();
     assert_eq!(server.edit(|script| (script.connections, script.requests.len())), (1, 1));
 }
+
+#[test]
+fn the_client_declares_the_extension() {
+    for server in Fake::of_every_kind() {
+        Host::of(&server).listed();
+        let script = server.wait_until(|_| true);
+        let method = if script.era == crate::fake::Era::Discover { "skills/list" } else { "initialize" };
+        let params = &script.requests.iter().find(|request| request["method"] == method).unwrap()["params"];
+        let declared = params
+            .get("capabilities")
+            .unwrap_or(&params["_meta"]["io.modelcontextprotocol/clientCapabilities"]);
+        assert_eq!(declared["extensions"], json!({"io.modelcontextprotocol/skills": {}}));
+    }
+}

@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 pub use self::script::{Script, skill_md};
-pub use self::wire::FLOOD;
+pub use self::wire::{FLOOD, MANY_VALUES};
 use crate::host::GIVE_UP;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -136,6 +136,13 @@ impl Fake {
         let notice =
             json!({"jsonrpc": "2.0", "method": "notifications/resources/list_changed", "params": params});
         wire::send(self.shared.wire, socket, &notice).unwrap();
+    }
+
+    /// Sends a request of the server's own, as soon as a client listens.
+    pub fn ask(&self, id: &str, method: &str) {
+        let mut script = self.wait_until(|script| script.listener.is_some());
+        let (socket, _) = script.listener.as_mut().unwrap();
+        wire::send(self.shared.wire, socket, &json!({"jsonrpc": "2.0", "id": id, "method": method})).unwrap();
     }
 
     /// Ends the stream that notifications go to, which over stdio is the whole connection.

@@ -26,6 +26,8 @@ pub struct Script {
     pub stalled: Option<&'static str>,
     /// A status line, with any headers, to give in place of every HTTP answer.
     pub refusal: Option<String>,
+    /// The same, for the next HTTP request only.
+    pub next_refusal: Option<String>,
     pub requests: Vec<Value>,
     /// The head of each HTTP request, in lower case.
     pub heads: Vec<String>,
@@ -53,6 +55,7 @@ impl Script {
             files: BTreeMap::new(),
             stalled: None,
             refusal: None,
+            next_refusal: None,
             requests: Vec::new(),
             heads: Vec::new(),
             connections: 0,

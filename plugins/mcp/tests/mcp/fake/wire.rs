@@ -11,6 +11,8 @@ use super::{Era, Shared, Wire};
 
 /// Goes out as 51 MiB of text, which would take a debug build seconds to write as JSON.
 pub const FLOOD: &str = "<flood>";
+/// Goes out as a list of over a million numbers, in 2 MB.
+pub const MANY_VALUES: &str = "<many values>";
 const EVENT_STREAM: &str = "200 OK\r\nContent-Type: text/event-stream";
 
 pub(super) fn serve(shared: &Arc<Shared>, socket: &TcpStream) {
@@ -29,7 +31,13 @@ pub(super) fn send(wire: Wire, mut socket: &TcpStream, message: &Value) -> io::R
 
 fn text_of(message: &Value) -> String {
     let text = message.to_string();
-    if text.contains(FLOOD) { text.replace(FLOOD, &"x".repeat(51 << 20)) } else { text }
+    if text.contains(FLOOD) {
+        text.replace(FLOOD, &"x".repeat(51 << 20))
+    } else if text.contains(MANY_VALUES) {
+        text.replace(&format!("{MANY_VALUES:?}"), &format!("[{}0]", "0,".repeat(1_000_000)))
+    } else {
+        text
+    }
 }
 
 fn lines(shared: &Arc<Shared>, socket: &TcpStream) -> io::Result<()> {
@@ -65,7 +73,7 @@ fn http(shared: &Shared, mut socket: &TcpStream) -> io::Result<()> {
     let (era, refusal) = shared.edit(|script| {
         script.heads.push(head.clone());
         script.requests.push(request.clone());
-        (script.era, script.refusal.clone())
+        (script.era, script.next_refusal.take().or(script.refusal.clone()))
     });
 
     let session = if era == Era::Initialize { "Mcp-Session-Id: one\r\n" } else { "" };

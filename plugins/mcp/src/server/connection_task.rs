@@ -16,55 +16,55 @@ use crate::offer::{Convention, Offer};
 const SHORTEST_QUIET: Duration = Duration::from_millis(25);
 const LONGEST_QUIET: Duration = Duration::from_secs(2);
 
-pub(super) async fn keep(server: Arc<Server>) {
-    let mut keeper = Keeper { server, connection: None };
+pub(super) async fn run(server: Arc<Server>) {
+    let mut task = ConnectionTask { server, connection: None };
     let mut quiet = SHORTEST_QUIET;
     loop {
-        match keeper.wait(quiet).await {
-            Prompting::Asked => drop(keeper.refresh().await),
-            Prompting::Notified => {
-                quiet = if keeper.refresh().await { SHORTEST_QUIET } else { (quiet * 2).min(LONGEST_QUIET) };
+        match task.wait(quiet).await {
+            WakeCause::Asked => drop(task.refresh().await),
+            WakeCause::Notified => {
+                quiet = if task.refresh().await { SHORTEST_QUIET } else { (quiet * 2).min(LONGEST_QUIET) };
             }
-            Prompting::Ended => {
-                let failure = keeper.disconnect(Failure::hung_up()).await;
-                keeper.server.publish(|state, now| state.fail(now, failure));
+            WakeCause::Ended => {
+                let failure = task.disconnect(Failure::hung_up()).await;
+                task.server.publish(|state, now| state.fail(now, failure));
             }
         }
     }
 }
 
-enum Prompting {
+enum WakeCause {
     Asked,
     Notified,
     Ended,
 }
 
-struct Keeper {
+struct ConnectionTask {
     server: Arc<Server>,
     connection: Option<Connection>,
 }
 
-impl Drop for Keeper {
+impl Drop for ConnectionTask {
     /// Releases whoever still waits for this server.
     fn drop(&mut self) {
         self.server.abandon();
     }
 }
 
-impl Keeper {
-    async fn wait(&self, quiet: Duration) -> Prompting {
+impl ConnectionTask {
+    async fn wait(&self, quiet: Duration) -> WakeCause {
         let unasked = async {
             let Some(connection) = &self.connection else { return self.time_to_retry().await };
             if let Event::Ended = connection.next_event().await {
-                return Prompting::Ended;
+                return WakeCause::Ended;
             }
             self.server.expire();
             let mut settled = std::pin::pin!(sleep_until(tokio::time::Instant::now() + quiet));
             loop {
                 tokio::select! {
                     biased;
-                    () = &mut settled => return Prompting::Notified,
-                    event = connection.next_event() => if let Event::Ended = event { return Prompting::Ended },
+                    () = &mut settled => return WakeCause::Notified,
+                    event = connection.next_event() => if let Event::Ended = event { return WakeCause::Ended },
                 }
             }
         };
@@ -76,19 +76,19 @@ impl Keeper {
         };
         tokio::select! {
             biased;
-            () = asked => Prompting::Asked,
-            prompting = unasked => prompting,
+            () = asked => WakeCause::Asked,
+            cause = unasked => cause,
         }
     }
 
     /// An HTTP server that is down comes back without a word, and asking costs it one request. A
     /// program that fails is not run again until something needs it.
-    async fn time_to_retry(&self) -> Prompting {
+    async fn time_to_retry(&self) -> WakeCause {
         let is_http = matches!(self.server.spec().transport, Transport::Http(_));
         let retry_at = self.server.state.lock().unreachable_until().filter(|_| is_http);
         let Some(retry_at) = retry_at else { return std::future::pending().await };
         sleep_until(retry_at.max(Instant::now() + FIRST_BACK_OFF).into()).await;
-        Prompting::Asked
+        WakeCause::Asked
     }
 
     /// Lists the server and publishes the outcome. Returns whether that was news.
