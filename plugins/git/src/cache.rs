@@ -3,7 +3,7 @@
 //! ```text
 //! git-v1/<digest>/lock                  held during a refresh; readers never take it
 //!                 state.json            the current commit, replaced by a rename
-//!                 checkouts/<commit>/   published by a rename, and never changed
+//!                 checkouts/<commit>/   published by a rename, and replaced only to repair it
 //!                 scratch/              what a refresh is working on
 //! ```
 
@@ -62,7 +62,7 @@ pub(crate) fn now_ms() -> u64 {
 
 impl Cache {
     pub fn new(cache_dir: &Path, options: &Options) -> Self {
-        let name = digest([options.remote.url(), &options.reference]);
+        let name = digest([options.remote.url(), options.reference.as_str()]);
         Self { folder: cache_dir.join(format!("git-v{FORMAT_VERSION}")).join(name) }
     }
 

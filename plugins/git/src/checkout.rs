@@ -1,26 +1,24 @@
 //! One commit's files, which never change once they are published, and an index of its skills.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use skillrack_git::Tree;
 
 use crate::cache::FORMAT_VERSION;
 use crate::digest;
+use crate::manifest::Manifest;
 
 pub(crate) const FILES_FOLDER: &str = "files";
 const INDEX_FILE: &str = "index.json";
 
-/// The most files and folders that a commit may have.
-const MAX_FILES: usize = 200_000;
-
-/// The most that a commit's files may add up to.
-const MAX_BYTES: u64 = 1 << 30;
-
 pub(crate) struct Checkout {
     /// Free of links.
     pub files: PathBuf,
+    /// `None` in a checkout that a release without manifests wrote.
+    pub manifest: Option<Manifest>,
     index: Index,
 }
 
@@ -37,7 +35,7 @@ impl Checkout {
     pub fn open(folder: &Path) -> Option<Self> {
         let index: Index = serde_json::from_slice(&fs::read(folder.join(INDEX_FILE)).ok()?).ok()?;
         let files = folder.join(FILES_FOLDER).canonicalize().ok()?;
-        (index.version == FORMAT_VERSION).then_some(Self { files, index })
+        (index.version == FORMAT_VERSION).then_some(Self { files, manifest: Manifest::read(folder), index })
     }
 
     /// The key of a skill's file: its path in the repository.
@@ -59,40 +57,29 @@ impl Checkout {
         Some((path, revision))
     }
 
+    /// The committed files below `folder` that are no longer as they were written.
+    pub fn damage(&self, folder: &str) -> Vec<&str> {
+        self.manifest.as_ref().map(|manifest| manifest.damage(&self.files, folder)).unwrap_or_default()
+    }
+
+    /// Whether a file of the commit belongs to a skill.
+    pub fn is_in_skill(&self, path: &str) -> bool {
+        let mut folders = Path::new(path).ancestors().filter_map(Path::to_str);
+        folders.any(|folder| self.index.revisions.contains_key(folder))
+    }
+
     pub fn removed_links(&self) -> &[String] {
         &self.index.removed_links
     }
 }
 
-/// A commit's files and folders, as `git ls-tree -r -t -l -z` lists them.
-pub(crate) struct Objects<'a> {
-    ids: HashMap<&'a str, &'a str>,
-}
-
-impl<'a> Objects<'a> {
-    /// Fails if the commit is too large to check out.
-    pub fn parse(root_id: &'a str, listing: &'a str) -> Result<Self, String> {
-        let mut ids = HashMap::from([("", root_id)]);
-        let mut bytes = 0_u64;
-        for (fields, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
-            let mut fields = fields.split_ascii_whitespace().skip(2);
-            ids.insert(path, fields.next().unwrap_or_default());
-            bytes = bytes.saturating_add(fields.next().and_then(|size| size.parse().ok()).unwrap_or(0));
-            if ids.len() > MAX_FILES + 1 || bytes > MAX_BYTES {
-                return Err(format!("the commit has more than {MAX_FILES} files or {MAX_BYTES} bytes"));
-            }
-        }
-        Ok(Self { ids })
-    }
-}
-
-/// Makes freshly written files safe to read, and writes their index.
-pub(crate) fn seal(folder: &Path, objects: &Objects<'_>) -> io::Result<()> {
+/// Makes freshly written files safe to read, and writes their index and manifest.
+pub(crate) fn seal(folder: &Path, tree: &Tree) -> io::Result<()> {
     let files = folder.join(FILES_FOLDER).canonicalize()?;
-    let skill_folders = objects.ids.keys().map(|path| split(path)).filter(|(_, name)| is_skill_file(name));
+    let skill_folders = tree.ids.keys().map(|path| split(path)).filter(|(_, name)| is_skill_file(name));
     // A skill's content is its folder, and whatever the links in it lead to.
     let mut contents: BTreeMap<&str, Vec<&str>> = skill_folders
-        .map(|(folder, _)| (folder, objects.ids.get(folder).into_iter().copied().collect()))
+        .map(|(folder, _)| (folder, tree.ids.get(folder).into_iter().map(String::as_str).collect()))
         .collect();
 
     let mut bad_links = Vec::new();
@@ -106,7 +93,7 @@ pub(crate) fn seal(folder: &Path, objects: &Objects<'_>) -> io::Result<()> {
         };
         for holder in link.ancestors().skip(1).map_while(|folder| relative(&files, folder)) {
             if let Some(ids) = contents.get_mut(holder.as_str()) {
-                ids.extend(objects.ids.get(target.as_str()));
+                ids.extend(tree.ids.get(&target).map(String::as_str));
             }
         }
     }
@@ -120,6 +107,7 @@ pub(crate) fn seal(folder: &Path, objects: &Objects<'_>) -> io::Result<()> {
         revisions: contents.into_iter().map(|(folder, ids)| (folder.to_owned(), digest(ids))).collect(),
         removed_links: bad_links.iter().filter_map(|link| relative(&files, link)).collect(),
     };
+    Manifest::write(folder, tree)?;
     fs::write(folder.join(INDEX_FILE), serde_json::to_vec(&index)?)
 }
 
@@ -148,25 +136,10 @@ fn relative(files: &Path, path: &Path) -> Option<String> {
     Some(parts.join("/"))
 }
 
-fn split(path: &str) -> (&str, &str) {
+pub(crate) fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
 fn is_skill_file(name: &str) -> bool {
     name.eq_ignore_ascii_case("SKILL.md")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_commit_past_either_limit_is_refused() {
-        let listing = |files: usize, size: u64| -> String {
-            (0..files).map(|number| format!("100644 blob abcd {size}\t{number}\0")).collect()
-        };
-        assert!(Objects::parse("root", &listing(2, MAX_BYTES / 2)).is_ok());
-        assert!(Objects::parse("root", &listing(3, MAX_BYTES / 2)).is_err());
-        assert!(Objects::parse("root", &listing(MAX_FILES + 1, 1)).is_err());
-    }
 }

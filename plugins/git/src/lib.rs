@@ -5,12 +5,10 @@
 
 mod cache;
 mod checkout;
-mod fetch;
-mod git;
 mod listing;
+mod manifest;
 mod options;
 mod refresh;
-mod remote;
 mod shutdown;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -55,9 +53,11 @@ impl Provider for GitSource {
 
 impl SkillSource for GitSource {
     fn list(&self, listing: &Listing<'_>) -> Result<()> {
-        let listed = self.refresher.latest().map(|view| listing::list(&view, &self.options, listing));
+        let view = self.refresher.latest();
         // A first fetch that failed is tried again too, so that a host that started offline recovers.
-        let is_final = listed.is_ok() && self.options.is_pinned();
+        let is_final = self.options.reference.is_commit()
+            && view.as_ref().is_ok_and(|it| it.checkout.manifest.is_some());
+        let listed = view.map(|view| listing::list(&view, &self.options, listing));
         let mut worker = lock(&self.worker);
         if worker.is_none() && !is_final && !self.refresher.is_closing() {
             let refresher = Arc::clone(&self.refresher);
@@ -74,6 +74,7 @@ impl SkillSource for GitSource {
             .checkout
             .skill(key)
             .ok_or_else(|| Error::not_found(format!("no skill has the key {key:?}")))?;
+        self.refresher.verify(&view, checkout::split(key).0)?;
         Ok(read_document(&path.to_string_lossy())?.with_revision(revision))
     }
 
@@ -105,11 +106,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A short name for some texts, which is the same in every release.
 fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    digest_bytes(&parts.into_iter().flat_map(|part| part.bytes().chain([0])).collect::<Vec<_>>())
+}
+
+fn digest_bytes(bytes: &[u8]) -> String {
     use sha2::Digest;
-    let mut hasher = sha2::Sha256::new();
-    for part in parts {
-        hasher.update(part);
-        hasher.update([0]);
-    }
-    hasher.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    sha2::Sha256::digest(bytes).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
 }

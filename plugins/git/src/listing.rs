@@ -1,5 +1,7 @@
 //! Lists a checkout, under keys and revisions that outlast the commit.
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use skillrack_discovery::{Outcome, Scanner};
@@ -10,7 +12,7 @@ use crate::options::Options;
 use crate::refresh::View;
 
 pub(crate) fn list(view: &View, options: &Options, listing: &Listing<'_>) {
-    let View { commit, checkout, trouble } = view;
+    let View { commit, checkout, trouble, damage } = view;
     let url = options.remote.shown();
     if let Some(cause) = trouble {
         let message = format!("cannot refresh {url}, so commit {commit:.12} is used: {cause}");
@@ -22,16 +24,55 @@ pub(crate) fn list(view: &View, options: &Options, listing: &Listing<'_>) {
         listing.report(Problem::warning("path-escapes", message).at(checkout.files.join(link)));
     }
 
-    let relabel = Relabel { checkout, options, host: listing, reported_depth: AtomicBool::new(false) };
+    report_missing_content(checkout, &root, listing);
+    let mut damaged = HashSet::new();
+    if let Some(damage) = damage {
+        let files = damage.files.iter().map(Path::new);
+        damaged.extend(files.flat_map(Path::ancestors));
+        let message = format!(
+            "the cached copy of {url} differs from the commit in {} of its files, and cannot be fetched again: {}",
+            damage.files.len(),
+            damage.cause
+        );
+        let problem = Problem::error("git-damaged", message).at(checkout.files.join(&damage.files[0]));
+        listing.report(problem.with_hint("the skills that hold these files are left out until it can"));
+    }
+
+    let relabel =
+        Relabel { checkout, options, damaged, host: listing, reported_depth: AtomicBool::new(false) };
     let inner = Listing::new(&relabel).with_heads(listing.wants_heads()).with_watches(false);
     if Scanner::new(&inner).confined_to(&checkout.files).skill_or_skills(&root) == Outcome::Missing {
-        let message = format!("{url} has no folder {} at {}", options.path.display(), options.reference);
+        let message =
+            format!("{url} has no folder {} at {}", options.path.display(), options.reference.as_str());
         listing
             .report(Problem::error("missing-folder", message).with_hint("check the source's `path` option"));
     }
 }
 
+/// Reports what `git clone` would have needed a further step to get.
+fn report_missing_content(checkout: &Checkout, root: &Path, listing: &Listing<'_>) {
+    let Some(manifest) = &checkout.manifest else { return };
+    for submodule in &manifest.submodules {
+        let path = checkout.files.join(submodule);
+        if path.starts_with(root) || root.starts_with(&path) {
+            let message = format!("{submodule} is a submodule, so its files are left out");
+            let problem = Problem::warning("git-submodule", message).at(path);
+            listing.report(problem.with_hint("to use its skills, add its repository as a source of its own"));
+        }
+    }
+    for pointer in manifest.lfs_pointers.iter().filter(|pointer| checkout.is_in_skill(pointer)) {
+        let path = checkout.files.join(pointer);
+        if path.starts_with(root) {
+            let message = format!("{pointer} is stored with Git LFS, so the skill has only a pointer to it");
+            let problem = Problem::warning("git-lfs-pointer", message).at(path);
+            listing.report(problem.with_hint("commit the file itself"));
+        }
+    }
+}
+
 struct Relabel<'a> {
+    /// The damaged files, and the folders that hold them.
+    damaged: HashSet<&'a Path>,
     checkout: &'a Checkout,
     options: &'a Options,
     host: &'a Listing<'a>,
@@ -47,6 +88,11 @@ impl Relabel<'_> {
             self.host.report(problem.at(entry.path?));
             return None;
         };
+        let real_file = entry.real_path.as_deref().and_then(|path| self.checkout.key(path));
+        let is_damaged = |key: &String| Path::new(key).parent().is_some_and(|it| self.damaged.contains(it));
+        if is_damaged(&entry.key) || real_file.as_ref().is_some_and(is_damaged) {
+            return None;
+        }
         entry.revision = revision.to_owned();
         if entry.folder.as_ref() == Some(&self.checkout.files) {
             entry.name = self.options.remote.name().to_owned();

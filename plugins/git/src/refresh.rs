@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use skillrack_git::{Failure, Git, Repository};
 use skillrack_sdk::{Context, Error, Result};
 
 use crate::cache::{Cache, State, Writer, now_ms};
-use crate::checkout::Checkout;
-use crate::git::{Failure, Git, TIMEOUT};
+use crate::checkout::{self, Checkout, FILES_FOLDER};
 use crate::options::Options;
 use crate::shutdown::Shutdown;
-use crate::{fetch, lock};
+use crate::{digest, lock};
 
 /// How long `close` lets a refresh go on, so that short-lived processes move the cache forward too.
 /// It grows with each refresh in a row that was cut short.
@@ -29,6 +29,13 @@ pub(crate) struct View {
     pub checkout: Checkout,
     /// Why the checkout may be out of date.
     pub trouble: Option<String>,
+    pub damage: Option<Damage>,
+}
+
+/// Files that are not as they were committed, and that could not be repaired.
+pub(crate) struct Damage {
+    pub files: Vec<String>,
+    pub cause: String,
 }
 
 pub(crate) struct Refresher {
@@ -55,12 +62,20 @@ impl Refresher {
         Self { options, cache, context, shutdown, listed: Mutex::new(None), unsaved_error: Mutex::new(None) }
     }
 
-    /// Returns the newest checkout, fetching only if there is none.
+    /// Returns the newest checkout, fetching only if there is none or it is damaged.
     pub fn latest(&self) -> Result<Arc<View>> {
-        let view = Arc::new(self.cached_or_fetched().map_err(|failure| {
+        let mut view = self.cached_or_fetched().map_err(|failure| {
             self.note(Some(&failure));
             Error::unavailable(format!("cannot fetch {}: {failure}", self.options.remote.shown()))
-        })?);
+        })?;
+        let files: Vec<String> = view.checkout.damage("").into_iter().map(Into::into).collect();
+        if !files.is_empty() {
+            match self.repair(&view.commit) {
+                Ok(checkout) => view.checkout = checkout,
+                Err(failure) => view.damage = Some(Damage { files, cause: failure.to_string() }),
+            }
+        }
+        let view = Arc::new(view);
         *lock(&self.listed) = Some(Arc::clone(&view));
         Ok(view)
     }
@@ -71,8 +86,23 @@ impl Refresher {
         listed.map_or_else(|| self.latest(), Ok)
     }
 
+    /// Makes sure that a skill's folder holds what was committed.
+    pub fn verify(&self, view: &View, folder: &str) -> Result<()> {
+        let Some(&file) = view.checkout.damage(folder).first() else { return Ok(()) };
+        self.repair(&view.commit).map(drop).map_err(|failure| {
+            Error::unavailable(format!(
+                "{file} is damaged in the cache, and cannot be fetched again: {failure}"
+            ))
+        })
+    }
+
     /// Refreshes whenever it is due, until the source closes.
     pub fn run(&self) {
+        // A checkout with no manifest cannot be verified. It serves until it has been written anew.
+        let unverified = lock(&self.listed).clone().filter(|view| view.checkout.manifest.is_none());
+        if unverified.is_some_and(|view| self.repair(&view.commit).is_ok()) && !self.is_closing() {
+            self.context.changed();
+        }
         loop {
             if self.time_until_due().is_zero() {
                 self.note(self.refresh_if_unlocked().err().as_ref());
@@ -99,7 +129,7 @@ impl Refresher {
     fn time_until_due(&self) -> Duration {
         let interval = self.options.refresh_after;
         let saved = match self.cache.state() {
-            Some(_) if self.options.is_pinned() => Duration::MAX,
+            Some(_) if self.options.reference.is_commit() => Duration::MAX,
             Some(state) => state.time_until_due(interval),
             None => Duration::ZERO,
         };
@@ -138,20 +168,41 @@ impl Refresher {
             checkout: self.cache.checkout(&state.commit)?,
             trouble: self.trouble(&state),
             commit: state.commit,
+            damage: None,
         })
     }
 
     fn cached_or_fetched(&self) -> Result<View, Failure> {
+        self.find_or_make(|| self.cached(), |writer| self.update(writer, State::first_attempt()))
+    }
+
+    /// Fetches a commit again, and puts it where it was, so that the paths which the host holds stay good.
+    fn repair(&self, commit: &str) -> Result<Checkout, Failure> {
+        let is_sound = |checkout: &Checkout| checkout.manifest.is_some() && checkout.damage("").is_empty();
+        let fetch = |writer: &Writer<'_>| {
+            let must_stop = || self.shutdown.must_stop();
+            let git = Git::new(&writer.scratch, &self.options.remote, &must_stop);
+            publish(writer, &Repository::fetch_commits(&git, &[commit])?, commit)
+        };
+        self.find_or_make(|| self.cache.checkout(commit).filter(is_sound), fetch)
+    }
+
+    /// Returns what `find` finds in the cache, once this process or another has made it.
+    fn find_or_make<T>(
+        &self,
+        find: impl Fn() -> Option<T>,
+        make: impl FnOnce(&Writer<'_>) -> Result<(), Failure>,
+    ) -> Result<T, Failure> {
         let _work = self.shutdown.begin_work();
         loop {
-            if let Some(view) = self.cached() {
-                return Ok(view);
+            if let Some(found) = find() {
+                return Ok(found);
             }
             if let Some(writer) = self.cache.try_lock()? {
-                if self.cached().is_none() {
-                    self.update(&writer, State::first_attempt())?;
+                if find().is_none() {
+                    make(&writer)?;
                 }
-                return self.cached().ok_or_else(|| Failure::Other("the cache was removed meanwhile".into()));
+                return find().ok_or_else(|| Failure::Other("the cache was changed meanwhile".into()));
             }
             if !self.shutdown.rest(LOCK_RETRY) {
                 return Err(Failure::Stopped);
@@ -182,17 +233,26 @@ impl Refresher {
     }
 
     fn update(&self, writer: &Writer<'_>, mut state: State) -> Result<(), Failure> {
-        let remote = &self.options.remote;
-        let git = Git { scratch: &writer.scratch, remote, shutdown: &self.shutdown, timeout: TIMEOUT };
-        let advertisement = fetch::ask(&git, &self.options)?;
-        if advertisement.fingerprint != state.fingerprint || self.cache.checkout(&state.commit).is_none() {
-            state.commit = fetch::fetch(&git, &self.options, &advertisement)?;
-            if self.cache.checkout(&state.commit).is_none() {
-                writer.publish(&fetch::check_out(&git, &state.commit)?, &state.commit)?;
+        let must_stop = || self.shutdown.must_stop();
+        let git = Git::new(&writer.scratch, &self.options.remote, &must_stop);
+        let advertisement = git.ask(&self.options.reference)?;
+        let fingerprint = digest([advertisement.text.as_str()]);
+        if fingerprint != state.fingerprint || self.cache.checkout(&state.commit).is_none() {
+            let (repository, commit) = Repository::fetch(&git, &self.options.reference, &advertisement)?;
+            if self.cache.checkout(&commit).is_none() {
+                publish(writer, &repository, &commit)?;
             }
+            state.commit = commit;
         }
-        let state = State { fingerprint: advertisement.fingerprint, error: None, unfinished: 0, ..state };
+        let state = State { fingerprint, error: None, unfinished: 0, ..state };
         writer.save(&state)?;
         Ok(writer.sweep(&state.commit)?)
     }
+}
+
+fn publish(writer: &Writer<'_>, repository: &Repository<'_>, commit: &str) -> Result<(), Failure> {
+    let folder = writer.scratch.join("checkout");
+    let tree = repository.check_out(commit, &folder.join(FILES_FOLDER))?;
+    checkout::seal(&folder, &tree)?;
+    Ok(writer.publish(&folder, commit)?)
 }

@@ -56,3 +56,19 @@ fn links_that_leave_the_repository_are_removed() {
     assert_eq!(found.problems.iter().map(|problem| &problem.code).collect::<Vec<_>>(), ["path-escapes"; 2]);
     assert!(!found.entries[1].folder.as_ref().unwrap().join("data").is_symlink());
 }
+
+#[test]
+fn submodules_and_lfs_pointers_are_reported() {
+    let team = Team::new();
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n";
+    let commit =
+        team.commit(&[&format!("skills/review/logo.png = {pointer}"), &format!("film.mp4 = {pointer}")]);
+    team.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{commit},skills/tides")]);
+    team.git(&["commit", "--message=submodule"]);
+    let codes = |path| {
+        let found = list(&team.open(json!({ "path": path }))).unwrap();
+        found.problems.into_iter().map(|problem| problem.code).collect::<Vec<_>>()
+    };
+    assert_eq!(codes(""), ["git-submodule", "git-lfs-pointer"]);
+    assert_eq!(codes("skills/review"), ["git-lfs-pointer"]);
+}

@@ -4,8 +4,11 @@
 
 mod cache;
 mod contents;
+mod damage;
 mod options;
 mod refresh;
+#[cfg(unix)]
+mod transports;
 
 use std::process::Command;
 

@@ -2,22 +2,23 @@
 
 use std::path::Path;
 
-use skillrack_sdk::{Error, Result};
-
 /// Every other transport runs a program that the URL names.
-pub(crate) const PROTOCOLS: [&str; 5] = ["file", "git", "http", "https", "ssh"];
+const PROTOCOLS: [&str; 7] = ["file", "git", "git+ssh", "http", "https", "ssh", "ssh+git"];
 
 /// Shorter pieces of a credential would match ordinary words.
 const MIN_SECRET_BYTES: usize = 4;
 
-pub(crate) struct Remote {
+/// Where a repository is.
+#[derive(Clone)]
+pub struct Remote {
     url: String,
     shown: String,
     secrets: Vec<String>,
 }
 
 impl Remote {
-    pub fn parse(url: &str) -> Result<Self> {
+    /// Reads a URL. The error says what one looks like.
+    pub fn parse(url: &str) -> Result<Self, &'static str> {
         let plain = || Self { url: url.into(), shown: url.into(), secrets: Vec::new() };
         let remote = match url.split_once("://") {
             _ if url.starts_with('-') || url.contains(char::is_control) => None,
@@ -27,9 +28,7 @@ impl Remote {
             None => (Path::new(url).is_absolute() || is_host_and_path(url)).then(plain),
         };
         // The URL is not repeated: there is no telling which part of a bad one is secret.
-        remote.ok_or_else(|| {
-            Error::failed("bad options: url must be an https, http, ssh, git or file URL, host:path or an absolute path")
-        })
+        remote.ok_or("url must be an https, http, ssh, git or file URL, host:path or an absolute path")
     }
 
     fn with_secrets(url: &str, scheme: &str, rest: &str) -> Self {
@@ -49,8 +48,26 @@ impl Remote {
         &self.url
     }
 
+    /// The URL for messages.
     pub fn shown(&self) -> &str {
         &self.shown
+    }
+
+    /// The URL for a file that others read. It keeps an SSH user, which is no secret and which ssh needs.
+    pub fn shareable(&self) -> String {
+        let user = self
+            .url
+            .split_once("://")
+            .filter(|(scheme, _)| scheme.contains("ssh"))
+            .and_then(|(_, rest)| rest.rsplit_once('@')?.0.split(':').next());
+        match user {
+            Some(user) => self.shown.replacen("://", &format!("://{user}@"), 1),
+            None => self.shown.clone(),
+        }
+    }
+
+    pub(crate) fn is_http(&self) -> bool {
+        self.url.starts_with("http://") || self.url.starts_with("https://")
     }
 
     /// The repository's name, as `git clone` would call its folder.
@@ -61,7 +78,7 @@ impl Remote {
     }
 
     /// Takes the credentials out of what git printed.
-    pub fn redact(&self, text: &str) -> String {
+    pub(crate) fn redact(&self, text: &str) -> String {
         self.secrets
             .iter()
             .fold(text.replace(&self.url, &self.shown), |text, secret| text.replace(secret, "***"))
@@ -96,6 +113,17 @@ mod tests {
             let remote = Remote::parse(url).unwrap();
             assert_eq!(remote.shown(), "https://example.test/team/kit.git");
             assert_eq!(remote.redact(&format!("{url}: s3cret")), "https://example.test/team/kit.git: ***");
+        }
+    }
+
+    #[test]
+    fn only_an_ssh_user_is_shared() {
+        for (url, shared) in [
+            ("ssh://git:s3cret@example.test/kit", "ssh://git@example.test/kit"),
+            ("git@example.test:kit", "git@example.test:kit"),
+            ("https://s3cret@example.test/kit?token=s3cret", "https://example.test/kit"),
+        ] {
+            assert_eq!(Remote::parse(url).unwrap().shareable(), shared);
         }
     }
 
