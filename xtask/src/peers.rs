@@ -24,7 +24,7 @@ const FEATURES: [&str; 5] = [
 ];
 
 /// The name of each test behind those features holds one of these.
-const FILTERS: [&str; 5] = ["powershell", "opencode", "openssl", "peers::", "slow::"];
+const FILTERS: [&str; 6] = ["bubblewrap::", "powershell", "opencode", "openssl", "peers::", "slow::"];
 
 fn run(args: Args) -> Result<()> {
     args.finish()?;

@@ -71,6 +71,7 @@ fn run(command: Command, options: Options) -> Outcome {
         app.close().await;
         outcome
     });
+    skillrack_process::wait_for_drops(std::time::Duration::from_secs(10));
     // A thread may still be waiting for an answer on standard input.
     runtime.shutdown_background();
     outcome

@@ -21,12 +21,14 @@ use conversation::Conversation;
 /// `agent_type` is not passed on: the nearest thing in the protocol is a mode, and a mode can turn the
 /// asking off.
 ///
+/// A request that does not say what it would run or touch goes to [`Supervisor::permit_by_title`].
+///
 /// The token count is the size of the agent's context at its largest. Until the agent gives one, it is
 /// estimated from the text that has gone by. An agent has two minutes to open a session; the task itself
 /// has no deadline but the caller's.
 ///
 /// However the task ends, the agent and the processes that it started are killed. A dropped future first
-/// sends `session/cancel`, and blocks for up to 100 ms to let the agent act on it.
+/// sends `session/cancel`, and gives the agent 100 ms to act on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AcpAgent {
     argv: Result<Vec<String>, AgentError>,

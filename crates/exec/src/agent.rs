@@ -41,6 +41,14 @@ pub trait Supervisor: Send + Sync {
     /// place of its own must run neither.
     fn permit(&self, call: ToolCall) -> BoxFuture<'_, Permit>;
 
+    /// Decides on a call of which the agent gave only a title, which stands in the input's `command` or
+    /// `description`. The title may not be what runs, so no rule can allow the call. The default refuses.
+    fn permit_by_title(&self, call: ToolCall) -> BoxFuture<'_, Permit> {
+        let cause = "the agent did not say what it would run or touch";
+        self.progress(Progress::Note(format!("refused a call of {}: {cause}", call.name)));
+        Box::pin(async move { Permit::refused(call, cause) })
+    }
+
     /// Learns that a tool call has succeeded.
     fn tool_finished(&self, call: ToolCall, response: Value) -> BoxFuture<'_, ()>;
 }
@@ -170,8 +178,10 @@ impl Progress {
 pub struct AgentResult {
     /// Its last message.
     pub text: String,
-    /// The tokens that it used, if that is known.
+    /// The size of its context at its largest, in tokens, if that is known.
     pub tokens: Option<u64>,
+    /// The tokens of all its requests to its model added up, cache reads included, if that is known.
+    pub total_tokens: Option<u64>,
     /// Every [`Progress::Note`] of the run.
     pub notes: Vec<String>,
 }
@@ -182,10 +192,17 @@ impl AgentResult {
         Self { text: text.into(), ..Self::default() }
     }
 
-    /// Sets the tokens used.
+    /// Sets the largest size of the context.
     #[must_use]
     pub fn tokens(mut self, tokens: u64) -> Self {
         self.tokens = Some(tokens);
+        self
+    }
+
+    /// Sets the sum of the tokens of all requests.
+    #[must_use]
+    pub fn total_tokens(mut self, tokens: u64) -> Self {
+        self.total_tokens = Some(tokens);
         self
     }
 

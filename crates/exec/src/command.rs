@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::BoxFuture;
+use crate::{BoxFuture, Confinement};
 
 /// How long a [`Command`] may run unless it says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -19,11 +19,32 @@ pub trait Executor: Send + Sync {
     /// The executor enforces the command's timeout and output cap, and stops the command when the
     /// future is dropped.
     fn run(&self, command: Command) -> BoxFuture<'_, Result<Output, ExecError>>;
+
+    /// Does as [`run`](Self::run), within `confinement`. The default refuses, so that a command that was meant
+    /// to be confined never runs free.
+    fn run_confined(
+        &self,
+        command: Command,
+        confinement: Arc<Confinement>,
+    ) -> BoxFuture<'_, Result<Output, ExecError>> {
+        drop((command, confinement));
+        Box::pin(async {
+            Err(ExecError::NoSandbox("this host's executor does not implement `run_confined`".into()))
+        })
+    }
 }
 
 impl<T: Executor + ?Sized> Executor for Arc<T> {
     fn run(&self, command: Command) -> BoxFuture<'_, Result<Output, ExecError>> {
         (**self).run(command)
+    }
+
+    fn run_confined(
+        &self,
+        command: Command,
+        confinement: Arc<Confinement>,
+    ) -> BoxFuture<'_, Result<Output, ExecError>> {
+        (**self).run_confined(command, confinement)
     }
 }
 
@@ -51,6 +72,8 @@ pub struct Command {
     pub cwd: PathBuf,
     /// Variables added to the executor's own environment. Of two with one name, the later wins.
     pub env: Vec<(String, String)>,
+    /// Whether it gets the executor's own environment. If not, `env` is all that it has.
+    pub inherit_env: bool,
     /// The whole of standard input. With `None`, a read meets the end of input at once.
     pub stdin: Option<Vec<u8>>,
     /// How long it may run.
@@ -68,6 +91,7 @@ impl Command {
             program,
             cwd: cwd.into(),
             env: Vec::new(),
+            inherit_env: true,
             stdin: None,
             timeout: DEFAULT_TIMEOUT,
             output_cap: DEFAULT_OUTPUT_CAP,
@@ -89,8 +113,19 @@ impl Command {
 
     /// Adds several environment variables.
     #[must_use]
-    pub fn envs(self, variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
-        variables.into_iter().fold(self, |command, (name, value)| command.env(name, value))
+    pub fn envs(
+        mut self,
+        variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
+        self.env.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    /// Sets whether it gets the executor's own environment.
+    #[must_use]
+    pub fn inherit_env(mut self, inherit: bool) -> Self {
+        self.inherit_env = inherit;
+        self
     }
 
     /// Sets standard input.
@@ -160,6 +195,9 @@ pub enum ExecError {
     /// It ran past this limit and was killed.
     #[error("timed out after {0:?}")]
     Timeout(Duration),
+    /// It was to be confined, and could not be. Holds the cause, and how to get a sandbox.
+    #[error("the sandbox is not available: {0}")]
+    NoSandbox(String),
     /// Anything else, in words for the user.
     #[error("{0}")]
     Failed(String),

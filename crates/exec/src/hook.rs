@@ -40,6 +40,8 @@ pub struct HookReply {
     pub permission: Option<(HookPermission, String)>,
     /// The tool input to use instead. Always an object.
     pub updated_input: Option<Value>,
+    /// What the model should see in place of a tool's output.
+    pub updated_tool_output: Option<Value>,
     /// What went wrong with the hook itself. This blocks nothing.
     pub error: Option<String>,
 }
@@ -105,6 +107,8 @@ impl HookReply {
         }
         if let Some(specific) = reader.object(top, "hookSpecificOutput") {
             reply.context = reader.text(specific, "additionalContext");
+            let outputs = ["updatedToolOutput", "updatedMCPToolOutput"].map(|key| specific.get(key));
+            reply.updated_tool_output = outputs.into_iter().flatten().find(|it| !it.is_null()).cloned();
             reply.take_verdict(&mut reader, specific, "permissionDecision", "permissionDecisionReason");
             // A `PermissionRequest` hook answers one level further down.
             if let Some(decision) = reader.object(specific, "decision") {

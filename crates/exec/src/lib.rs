@@ -20,17 +20,21 @@
 mod acp;
 mod agent;
 mod command;
+mod confinement;
 mod exit_status;
 mod hook;
 mod local;
+mod running;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod shell;
 mod tool_call;
-mod tree;
 
 #[cfg(feature = "acp")]
 pub use acp::AcpAgent;
 pub use agent::{Agent, AgentError, AgentResult, AgentTask, Progress, Supervisor};
 pub use command::{Command, DEFAULT_OUTPUT_CAP, DEFAULT_TIMEOUT, ExecError, Executor, Output, Program};
+pub use confinement::Confinement;
 pub use exit_status::exit_is_fine;
 pub use hook::{HookPermission, HookReply};
 pub use local::LocalExecutor;

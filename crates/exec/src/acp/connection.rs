@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::process::Stdio;
 use std::task::{Context, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use skillrack_process::find_program;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::{Interval, MissedTickBehavior, interval, timeout};
 
-use crate::tree::ProcessTree;
+use crate::running::Running;
 use crate::{AgentError, AgentTask};
 
 /// The longest message that an agent may send, in bytes.
@@ -22,7 +23,7 @@ const STDERR_TAIL: usize = 2048;
 const QUOTED_NONSENSE: usize = 120;
 /// How long an agent has to exit once its input is closed, and its pipes to close once it has exited.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
-/// The same for a dropped connection, whose wait blocks a thread.
+/// The same for a dropped connection.
 const CANCEL_GRACE: Duration = Duration::from_millis(100);
 /// How often the agent's descendants are noted, since they cannot be traced after it has died.
 const SURVEY_INTERVAL: Duration = Duration::from_secs(1);
@@ -45,7 +46,7 @@ pub(super) enum Message {
 }
 
 pub(super) struct Connection {
-    tree: ProcessTree,
+    process: Running,
     stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
     stderr: Tail,
@@ -61,19 +62,20 @@ impl Connection {
     pub(super) fn open(argv: &[String], task: &AgentTask) -> Result<Self, AgentError> {
         let (program, arguments) =
             argv.split_first().ok_or_else(|| AgentError::Start("its command is empty".to_owned()))?;
-        let mut command = Command::new(program);
+        let mut command = Command::new(find_program(program, None, &task.cwd));
         command.args(arguments).current_dir(&task.cwd).envs(task.env.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut tree = ProcessTree::spawn(command).map_err(|error| AgentError::Start(error.to_string()))?;
-        let stdout = tree.child.stdout.take().ok_or_else(|| AgentError::Start("it has no output".into()))?;
+        let (process, pipes) =
+            Running::spawn(command).map_err(|error| AgentError::Start(error.to_string()))?;
+        let stdout = pipes.stdout.ok_or_else(|| AgentError::Start("it has no output".into()))?;
 
         let mut surveys = interval(SURVEY_INTERVAL);
         surveys.set_missed_tick_behavior(MissedTickBehavior::Delay);
         Ok(Self {
-            stdin: tree.child.stdin.take(),
+            stdin: pipes.stdin,
             stdout: BufReader::new(stdout),
-            stderr: Tail { pipe: tree.child.stderr.take(), bytes: Vec::new() },
-            tree,
+            stderr: Tail { pipe: pipes.stderr, bytes: Vec::new() },
+            process,
             outbox: VecDeque::new(),
             line: Vec::new(),
             surveys,
@@ -111,17 +113,17 @@ impl Connection {
     }
 
     /// Notes the agent's descendants ahead of time.
-    pub(super) fn survey(&mut self) {
-        self.tree.survey();
+    pub(super) async fn survey(&mut self) {
+        let _ = self.process.survey().await;
     }
 
     /// Lets the agent exit by itself, then kills whatever is left.
     pub(super) async fn close(mut self) {
         self.farewell = None;
-        self.tree.survey();
+        self.survey().await;
         self.stdin = None;
-        let _ = timeout(EXIT_GRACE, self.tree.child.wait()).await;
-        self.tree.kill_and_reap().await;
+        let _ = timeout(EXIT_GRACE, self.process.wait()).await;
+        self.process.end().await;
     }
 
     /// Tends all three pipes until `line` is whole or too long. Returns whether more may follow.
@@ -133,10 +135,10 @@ impl Connection {
             let is_listening = self.outbox.len() <= MAX_MESSAGE;
             tokio::select! {
                 biased;
-                _ = self.surveys.tick() => self.tree.survey(),
+                _ = self.surveys.tick() => drop(self.process.survey()),
                 () = write_some(&mut self.stdin, &mut self.outbox) => {}
                 _ = stdout.read_until(b'\n', &mut self.line), if is_listening => break,
-                _ = self.tree.child.wait() => {
+                _ = self.process.wait() => {
                     // Its last words may be in the pipe, and a child of its may keep the pipe open.
                     let _ = timeout(EXIT_GRACE, stdout.read_until(b'\n', &mut self.line)).await;
                     break;
@@ -153,29 +155,27 @@ impl Connection {
                 self.stderr.read_some().await;
             }
         };
-        let _ = timeout(EXIT_GRACE, async { tokio::join!(last_words, self.tree.child.wait()) }).await;
+        let (_, status) =
+            tokio::join!(timeout(EXIT_GRACE, last_words), timeout(EXIT_GRACE, self.process.wait()));
         AgentError::Died {
-            status: self.tree.child.try_wait().ok().flatten().and_then(|status| status.code()),
+            status: status.ok().and_then(Result::ok).flatten(),
             stderr: String::from_utf8_lossy(&self.stderr.bytes).trim().to_owned(),
         }
     }
 }
 
 impl Drop for Connection {
-    /// Says farewell. Dropping the tree then kills what is left.
+    /// Says farewell. Dropping the process then kills what is left.
     fn drop(&mut self) {
         let Some(farewell) = self.farewell.take() else { return };
-        self.tree.survey();
         self.send(farewell);
-        if let Some(mut stdin) = self.stdin.take() {
-            let mut context = Context::from_waker(Waker::noop());
-            let _ = Pin::new(&mut stdin).poll_write(&mut context, self.outbox.make_contiguous());
-        }
-        // Waiting on another thread would leave the agent running if the host exits next, as on Ctrl-C.
-        let start = Instant::now();
-        while matches!(self.tree.child.try_wait(), Ok(None)) && start.elapsed() < CANCEL_GRACE {
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        let (stdin, mut outbox) = (self.stdin.take(), std::mem::take(&mut self.outbox));
+        self.process.warn_before_end(CANCEL_GRACE, move || {
+            if let Some(mut stdin) = stdin {
+                let mut context = Context::from_waker(Waker::noop());
+                let _ = Pin::new(&mut stdin).poll_write(&mut context, outbox.make_contiguous());
+            }
+        });
     }
 }
 

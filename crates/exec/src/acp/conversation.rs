@@ -39,6 +39,7 @@ pub(super) struct Conversation<'a> {
     /// Whether the last call that the agent asked about was refused.
     was_refused: bool,
     tokens: Tokens,
+    total_tokens: Option<u64>,
     notes: Vec<String>,
 }
 
@@ -55,6 +56,7 @@ impl<'a> Conversation<'a> {
             message: LastMessage::default(),
             was_refused: false,
             tokens: Tokens::default(),
+            total_tokens: None,
             notes: Vec::new(),
         }
     }
@@ -65,6 +67,7 @@ impl<'a> Conversation<'a> {
         outcome.map(|()| AgentResult {
             text: self.message.text,
             tokens: self.tokens.count(),
+            total_tokens: self.total_tokens,
             notes: self.notes,
         })
     }
@@ -78,10 +81,8 @@ impl<'a> Conversation<'a> {
         let prompt = acp::PromptRequest::new(session, vec![self.task.prompt.clone().into()]);
         let reply: Value = self.request("session/prompt", prompt).await?;
 
-        // The protocol has yet to settle this field, though agents send it.
-        if let Some(tokens) = reply["usage"]["totalTokens"].as_u64() {
-            self.told(tokens);
-        }
+        // The protocol has yet to settle this field, though agents send it. It counts the context once a request.
+        self.total_tokens = reply["usage"]["totalTokens"].as_u64();
         if self.message.is_cut {
             self.note(format!("the agent's last message was cut at {} MiB", MAX_RESULT >> 20));
         }
@@ -102,7 +103,9 @@ impl<'a> Conversation<'a> {
     async fn open_session(&mut self) -> Result<acp::SessionId, AgentError> {
         let hello = acp::InitializeRequest::new(ProtocolVersion::V1)
             .client_info(acp::Implementation::new("skillrack", env!("CARGO_PKG_VERSION")));
-        let version = self.request::<acp::InitializeResponse>("initialize", hello).await?.protocol_version;
+        let greeting: acp::InitializeResponse = self.request("initialize", hello).await?;
+        self.calls.titles_are_commands = greeting.agent_info.is_some_and(|agent| agent.name == "gemini-cli");
+        let version = greeting.protocol_version;
         if version != ProtocolVersion::V1 {
             return Err(AgentError::Protocol(format!(
                 "it speaks version {version}, and only 1 is supported"
@@ -235,7 +238,7 @@ impl<'a> Conversation<'a> {
     }
 
     async fn decide(&mut self, request: acp::RequestPermissionRequest) -> Result<Value, AgentError> {
-        self.connection.survey();
+        self.connection.survey().await;
         self.await_input(&request.tool_call).await?;
         let id = request.tool_call.tool_call_id.clone();
         self.merge(request.tool_call)?;
@@ -243,7 +246,11 @@ impl<'a> Conversation<'a> {
 
         // "Always" would outlast the task, in the agent's own settings.
         let allow = offer(acp::PermissionOptionKind::AllowOnce);
-        let uses = self.calls.uses(&id, &self.task.cwd);
+        let mut uses = self.calls.uses(&id, &self.task.cwd);
+        let is_certain = !uses.is_empty();
+        if !is_certain {
+            uses.extend(self.calls.use_by_title(&id));
+        }
         let obstacle = match (allow, uses.is_empty()) {
             (None, _) => Some("offered no way to allow it just once"),
             (_, true) => Some("did not say what it would run or touch"),
@@ -254,7 +261,8 @@ impl<'a> Conversation<'a> {
         }
         let mut is_permitted = obstacle.is_none();
         for (tool, input) in uses {
-            is_permitted = is_permitted && self.may_run(ToolCall::new(tool, input).id(&*id.0)).await;
+            is_permitted =
+                is_permitted && self.may_run(ToolCall::new(tool, input).id(&*id.0), is_certain).await;
         }
         self.was_refused = !is_permitted;
         Ok(match if is_permitted { allow } else { offer(acp::PermissionOptionKind::RejectOnce) } {
@@ -264,8 +272,12 @@ impl<'a> Conversation<'a> {
     }
 
     /// The agent would run its own input, so a permit for any other is no use to it.
-    async fn may_run(&mut self, call: ToolCall) -> bool {
-        let permit = self.supervisor.permit(call.clone()).await;
+    async fn may_run(&mut self, call: ToolCall, is_certain: bool) -> bool {
+        let permit = if is_certain {
+            self.supervisor.permit(call.clone()).await
+        } else {
+            self.supervisor.permit_by_title(call.clone()).await
+        };
         if permit.is_allowed() && (&permit.call.name, &permit.call.input) != (&call.name, &call.input) {
             let name = call.name;
             self.note(format!(

@@ -36,6 +36,8 @@ pub(super) type ToolUse = (String, Value);
 pub(super) struct OpenCalls {
     calls: HashMap<acp::ToolCallId, Call>,
     bytes: usize,
+    /// Gemini CLI sends no input. A command is its call's title, and the call's first text names its folder.
+    pub(super) titles_are_commands: bool,
 }
 
 pub(super) struct Finished {
@@ -54,6 +56,8 @@ struct Call {
     name: String,
     title: String,
     input: Map<String, Value>,
+    /// Whether the agent has sent an input, even an empty one.
+    has_input: bool,
     paths: BTreeSet<PathBuf>,
     response: Value,
     /// The length of the result as text. The raw result often holds that twice.
@@ -79,6 +83,9 @@ impl OpenCalls {
         let id_bytes = update.tool_call_id.0.len();
         let call = self.calls.entry(update.tool_call_id).or_default();
         call.merge(update.fields);
+        if self.titles_are_commands && call.kind == acp::ToolKind::Execute && !call.has_input {
+            call.take_title_as_command();
+        }
         self.bytes -= call.bytes;
         call.bytes = CALL_OVERHEAD + id_bytes + call.text_bytes();
         self.bytes += call.bytes;
@@ -92,6 +99,20 @@ impl OpenCalls {
     /// What must be permitted for a call to run. It is empty if the agent has not said enough to judge.
     pub(super) fn uses(&self, id: &acp::ToolCallId, cwd: &Path) -> Vec<ToolUse> {
         self.calls.get(id).map(|call| call.uses(cwd)).unwrap_or_default()
+    }
+
+    /// Stands for a call that has no [`uses`](Self::uses), if it has a title to show to the user.
+    pub(super) fn use_by_title(&self, id: &acp::ToolCallId) -> Option<ToolUse> {
+        let call = self.calls.get(id).filter(|call| !call.title.is_empty())?;
+        let (tool, key) = match call.kind {
+            acp::ToolKind::Execute => ("Bash", "command"),
+            acp::ToolKind::Read => ("Read", "description"),
+            acp::ToolKind::Edit | acp::ToolKind::Delete | acp::ToolKind::Move => ("Edit", "description"),
+            acp::ToolKind::Search => ("Grep", "description"),
+            acp::ToolKind::Fetch => ("WebFetch", "description"),
+            _ => (call.name.as_str(), "description"),
+        };
+        Some((tool.to_owned(), json!({ key: call.title })))
     }
 
     pub(super) fn finish(&mut self, id: &acp::ToolCallId, cwd: &Path) -> Option<Finished> {
@@ -116,6 +137,7 @@ impl Call {
         }
         if let Some(Value::Object(input)) = fields.raw_input {
             self.input.extend(input);
+            self.has_input = true;
         }
         self.paths.extend(fields.locations.into_iter().flatten().map(|location| location.path));
 
@@ -134,6 +156,25 @@ impl Call {
         self.shown_bytes = self.shown_bytes.max(text.len());
         if let Some(response) = fields.raw_output.or_else(|| (!text.is_empty()).then(|| text.into())) {
             self.response = response;
+        }
+    }
+
+    /// The text is `[current working directory FOLDER]` or `[in FOLDER]`, and then words of the model's.
+    fn take_title_as_command(&mut self) {
+        let text = self.response.as_str().unwrap_or_default();
+        let folder = match (text.strip_prefix("[current working directory "), text.strip_prefix("[in ")) {
+            (Some(_), _) => Some("."),
+            // The model names the folder, so a second bracket leaves its end in doubt.
+            (_, Some(rest)) => {
+                let rest = rest.strip_suffix(" [background]").unwrap_or(rest);
+                rest.split_once(']').filter(|(_, after)| !after.contains(']')).map(|(folder, _)| folder)
+            }
+            _ => None,
+        };
+        if let Some(folder) = folder {
+            self.input.insert("command".into(), json!(self.title));
+            self.input.extend((folder != ".").then(|| ("dir_path".into(), json!(folder))));
+            self.has_input = true;
         }
     }
 
@@ -162,12 +203,12 @@ impl Call {
             acp::ToolKind::Search => {
                 let tool = if self.name.eq_ignore_ascii_case("glob") { "Glob" } else { "Grep" };
                 let uses = self.for_each_path(tool, "path", cwd);
-                if uses.is_empty() { as_given(tool) } else { uses }
+                if uses.is_empty() && self.has_input { as_given(tool) } else { uses }
             }
             acp::ToolKind::Fetch if has("url") => as_given("WebFetch"),
             acp::ToolKind::Fetch if has("query") => as_given("WebSearch"),
             acp::ToolKind::Fetch => Vec::new(),
-            _ if self.name.is_empty() => Vec::new(),
+            _ if self.name.is_empty() || !self.has_input => Vec::new(),
             _ => as_given(&self.name),
         }
     }

@@ -40,6 +40,11 @@ impl Supervisor for Stage {
         })
     }
 
+    fn permit_by_title(&self, call: ToolCall) -> BoxFuture<'_, Permit> {
+        self.asked.lock().unwrap().push(json!(["by title", call.name, call.input]));
+        Box::pin(async move { Permit::refused(call, "nobody is there to ask") })
+    }
+
     fn tool_finished(&self, call: ToolCall, response: Value) -> BoxFuture<'_, ()> {
         Box::pin(async move { self.finished.lock().unwrap().push((call, response)) })
     }
@@ -98,7 +103,7 @@ async fn the_result_is_the_last_message_and_progress_is_in_order() {
         reply '{"stopReason":"end_turn","usage":{"totalTokens":90}}'"#;
     let result = stage.play_task(stage.task().env("WHO", "you"), script).await;
 
-    assert_eq!(result, Ok(AgentResult::new("Hello you").tokens(90)));
+    assert_eq!(result, Ok(AgentResult::new("Hello you").tokens(70).total_tokens(90)));
     assert_eq!(stage.heard("/params/prompt"), json!([[{"type": "text", "text": "Do it"}]]));
     assert_eq!(stage.heard("/params/cwd"), json!([stage.folder.path()]));
     let ls = ToolCall::new("Bash", json!({"command": "ls"})).id("1");
@@ -113,7 +118,6 @@ async fn the_result_is_the_last_message_and_progress_is_in_order() {
         Progress::usage(70),
         Progress::Text("Hello ".into()),
         Progress::Text("you".into()),
-        Progress::usage(90),
     ];
     assert_eq!(*stage.progress.lock().unwrap(), expected);
 }
@@ -131,7 +135,7 @@ async fn permission_is_given_once_or_not_at_all() {
         ask '"toolCallId":"1","kind":"execute","rawInput":{"command":"ls"}'
         ask '"toolCallId":"2","kind":"execute","rawInput":{"command":"cat secret"}'
         ask '"toolCallId":"3","kind":"execute","rawInput":{"command":"ls"}' 'allow_always reject_always'
-        ask '"toolCallId":"4","kind":"execute","title":"ls"'
+        ask '"toolCallId":"4","kind":"execute"'
         ask '"toolCallId":"5","kind":"move","locations":[{"path":"/a"},{"path":"/secret"}]'
         finish"#;
     let result = stage.play(script).await.unwrap();
@@ -191,6 +195,31 @@ async fn calls_are_judged_by_claude_codes_names() {
         ["mcp__db__query", {"sql": "1"}],
     ]);
     assert_eq!(stage.asked(), expected);
+}
+
+#[tokio::test]
+async fn a_title_is_taken_for_the_command_only_where_that_is_certain() {
+    let script = r#"hear; reply '{"protocolVersion":1,"agentInfo":{"name":"'$NAME'","version":"1"}}'
+        hear; reply '{"sessionId":"s"}'; hear
+        for text in '[current working directory /x] (a [b])' '[in src] (List)' '[in a] (b] (c)' 'Lists'; do
+            content='[{"type":"content","content":{"type":"text","text":"'$text'"}}]'
+            ask '"toolCallId":"'"$text"'","kind":"execute","title":"ls","content":'"$content"
+        done
+        ask '"toolCallId":"s","kind":"search","title":"Search for keys"'
+        ask '"toolCallId":"o","kind":"other","title":"Read"'; finish"#;
+    let by_title = json!(["by title", "Bash", {"command": "ls"}]);
+    let search = json!(["by title", "Grep", {"description": "Search for keys"}]);
+    let other = json!(["by title", "Read", {"description": "Read"}]);
+
+    let stage = Stage::new();
+    stage.play_task(stage.task().env("NAME", "other"), script).await.unwrap();
+    assert_eq!(stage.asked(), json!([by_title, by_title, by_title, by_title, search, other]));
+
+    let stage = Stage::new();
+    stage.play_task(stage.task().env("NAME", "gemini-cli"), script).await.unwrap();
+    let in_folder = format!("cd {}/src && ls", stage.folder.path().display());
+    let [here, there] = [json!({"command": "ls"}), json!({"command": in_folder, "dir_path": "src"})];
+    assert_eq!(stage.asked(), json!([["Bash", here], ["Bash", there], by_title, by_title, search, other]));
 }
 
 fn select(id: &str, category: &str, values: &[&str]) -> Value {

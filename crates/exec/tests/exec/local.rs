@@ -73,14 +73,24 @@ async fn a_signal_leaves_no_status() {
 }
 
 #[tokio::test]
-async fn a_background_job_neither_blocks_the_call_nor_outlives_it() {
-    for job in ["sleep 600", "sleep 600 >/dev/null 2>&1", "yes >&2"] {
+async fn a_background_job_outlives_the_call_and_may_go_on_writing() {
+    for output in ["", ">/dev/null 2>&1"] {
         let folder = tempdir().unwrap();
         let lifeline = Lifeline::new(folder.path());
-        let output = run(Command::bash(format!("exec 9>lifeline; {job} & echo hi"), folder.path())).await;
-        assert_eq!(output.unwrap().stdout, b"hi\n");
+        let job = "read <go; head -c 1000000 /dev/zero && touch done";
+        let script = format!("exec 9>lifeline; mkfifo go; ({job}) {output} & echo hi");
+        assert_eq!(run(Command::bash(script, folder.path())).await.unwrap().stdout, b"hi\n");
+        run(Command::bash("echo >go", folder.path())).await.unwrap();
         lifeline.assert_all_gone().await;
+        assert!(folder.path().join("done").exists());
     }
+}
+
+#[tokio::test]
+async fn a_command_can_have_only_its_own_variables() {
+    let command = Command::new(argv(&["/usr/bin/env"]), "/").env("A", "1");
+    assert!(run(command.clone()).await.unwrap().stdout.len() > 4);
+    assert_eq!(run(command.inherit_env(false)).await.unwrap().stdout, b"A=1\n");
 }
 
 /// A shell, a job in its group, and a job with a child in a group of its own (`set -m`).

@@ -2,6 +2,8 @@
 
 #[cfg(all(unix, feature = "acp"))]
 mod acp;
+#[cfg(all(target_os = "linux", feature = "peer-tests"))]
+mod bubblewrap;
 mod exit_status;
 mod hook;
 #[cfg(unix)]

@@ -9,6 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rmcp::RoleClient;
 use rmcp::transport::async_rw::AsyncRwTransport;
+use skillrack_process::{OffThread, ProcessTree, find_program};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, Command};
 use tokio::sync::oneshot;
@@ -47,9 +48,10 @@ impl Process {
             let advice = if has_arguments { "; arguments belong in `args`" } else { "" };
             Failure::unreachable(format!("`{name}` cannot be started: {cause}{advice}"))
         };
-        let mut child = command(program, target).spawn().map_err(|error| cannot_start(error.to_string()))?;
+        let (mut child, tree) = skillrack_process::spawn_async(&mut command(program, target))
+            .map_err(|error| cannot_start(error.to_string()))?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let group = Group { id: child.id(), child };
+        let group = Group { tree: OffThread::new(tree), child };
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(cannot_start("it has no pipes".into()));
         };
@@ -93,7 +95,7 @@ fn command(program: &Program, target: &Target) -> Command {
     let path = PathBuf::from(&program.command);
     let path = if path.components().count() > 1 { folder.join(path) } else { path };
 
-    let mut command = Command::new(path);
+    let mut command = Command::new(find_program(path, None, &folder));
     if !folder.as_os_str().is_empty() {
         command.current_dir(folder);
     }
@@ -101,9 +103,7 @@ fn command(program: &Program, target: &Target) -> Command {
         command.env_clear().envs(variables);
     }
     command.args(&program.args).envs(program.env.iter().cloned()).env(CHILD_VARIABLE, "1");
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    #[cfg(unix)]
-    command.process_group(0);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
 
@@ -130,13 +130,20 @@ async fn log(stderr: ChildStderr, target: Arc<Target>, tail: Tail) {
 
 /// A child and its descendants: `npx` and `uvx` start the real server as a grandchild.
 struct Group {
+    tree: OffThread<ProcessTree>,
     child: Child,
-    id: Option<u32>,
 }
 
 impl Group {
     /// Waits until the child exits or `stopped` fires, and leaves no member running.
     async fn outlive(mut self, stopped: oneshot::Receiver<()>) -> Option<ExitStatus> {
+        let status = self.exit_or_ask(stopped).await;
+        self.tree.finish().await;
+        let _ = self.child.kill().await;
+        status
+    }
+
+    async fn exit_or_ask(&mut self, stopped: oneshot::Receiver<()>) -> Option<ExitStatus> {
         tokio::select! {
             status = self.child.wait() => return status.ok(),
             _ = stopped => {}
@@ -144,43 +151,8 @@ impl Group {
         if let Ok(status) = timeout(GRACE, self.child.wait()).await {
             return status.ok();
         }
-        self.signal(Ending::Ask);
-        if timeout(GRACE, self.child.wait()).await.is_err() {
-            self.signal(Ending::Force);
-            let _ = self.child.kill().await;
-        }
+        self.tree.get()?.ask_to_end();
+        let _ = timeout(GRACE, self.child.wait()).await;
         None
     }
-
-    #[cfg(unix)]
-    fn signal(&self, ending: Ending) {
-        use rustix::process::{Pid, Signal, kill_process_group};
-
-        if let Some(group) = self.id.and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-            let _ =
-                kill_process_group(group, if ending == Ending::Ask { Signal::TERM } else { Signal::KILL });
-        }
-    }
-
-    /// Windows finds descendants through their parent, so this works only while that runs.
-    #[cfg(not(unix))]
-    fn signal(&self, ending: Ending) {
-        if let Some(id) = self.id.filter(|_| self.child.id().is_some()) {
-            let mut taskkill = std::process::Command::new("taskkill");
-            taskkill.args(["/T", "/PID", &id.to_string()]).args((ending == Ending::Force).then_some("/F"));
-            let _ = taskkill.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
-        }
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.signal(Ending::Force);
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Ending {
-    Ask,
-    Force,
 }

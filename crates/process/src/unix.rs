@@ -4,6 +4,8 @@
 //! start groups of their own. Those are found through their parents in the process table.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
@@ -34,8 +36,8 @@ impl Family {
         Some(Self { root: Pid::from_raw(root.try_into().ok()?)?, members: HashSet::new() })
     }
 
-    /// Brings `members` up to date. Once the root has been reaped, its id no longer proves descent.
-    pub(super) fn survey(&mut self, root_unreaped: bool) {
+    /// Brings `members` up to date.
+    pub(super) fn survey(&mut self) {
         let root = self.root.as_raw_nonzero().get();
         let table = process_table();
         let mut dependants: HashMap<i32, Vec<&Process>> = HashMap::new();
@@ -45,11 +47,7 @@ impl Family {
         }
         let mut pending: Vec<&Process> = table
             .iter()
-            .filter(|process| {
-                process.group == root
-                    || (root_unreaped && process.identity.pid == root)
-                    || self.members.contains(&process.identity)
-            })
+            .filter(|process| process.group == root || self.members.contains(&process.identity))
             .collect();
         self.members.clear();
         while let Some(process) = pending.pop() {
@@ -59,17 +57,22 @@ impl Family {
         }
     }
 
-    pub(super) fn kill_group(self) {
-        // It fails when the group is already empty.
-        let _ = kill_process_group(self.root, Signal::KILL);
+    pub(super) fn ask_to_end(&self) {
+        self.signal_group(Signal::TERM);
     }
 
-    pub(super) fn kill_all(mut self, root_unreaped: bool) {
+    pub(super) fn freeze(&self) {
+        self.signal_group(Signal::STOP);
+    }
+
+    pub(super) fn release(self) {}
+
+    pub(super) fn kill(mut self) {
         // Stopping first keeps every parent alive, and so every child traceable, until all are known.
-        let _ = kill_process_group(self.root, Signal::STOP);
+        self.freeze();
         let mut stopped = HashSet::new();
         for _ in 0..MAX_SWEEPS {
-            self.survey(root_unreaped);
+            self.survey();
             let before = stopped.len();
             for pid in self.members.iter().filter_map(|member| Pid::from_raw(member.pid)) {
                 if stopped.insert(pid) {
@@ -83,8 +86,18 @@ impl Family {
         for pid in stopped {
             let _ = kill_process(pid, Signal::KILL);
         }
-        self.kill_group();
+        self.signal_group(Signal::KILL);
     }
+
+    fn signal_group(&self, signal: Signal) {
+        // It fails when the group is already empty.
+        let _ = kill_process_group(self.root, signal);
+    }
+}
+
+/// Returns what to start for `name`. On Unix the system searches `PATH` by itself.
+pub fn find_program(name: impl AsRef<OsStr>, _path: Option<&OsStr>, _cwd: &Path) -> PathBuf {
+    name.as_ref().into()
 }
 
 #[cfg(target_os = "linux")]
