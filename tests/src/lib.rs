@@ -20,5 +20,9 @@ pub use sandbox::{Finished, Sandbox, dist, skill_text};
 struct EmbeddingManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/guides/agent.md")]
+struct AgentGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
