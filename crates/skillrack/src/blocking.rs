@@ -142,6 +142,7 @@ impl Rack {
         fn load_all();
         fn reload();
         fn add_source(mount: Mount) -> Result<()>;
+        fn replace_source(mount: Mount) -> Result<()>;
         fn remove_source(name: &str; name) -> Result<()>;
         fn set_priority(name: &str, priority: i32; name) -> Result<()>;
         fn close();

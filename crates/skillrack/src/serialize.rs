@@ -130,6 +130,7 @@ forms! {
     Event: |it| match it {
         Event::Changed(changes) => joined([json!({ "event": "changed" }), json!(changes)]),
         Event::Discovered { session, names } => json!({ "event": "discovered", "session": session, "names": names }),
+        Event::ReloadStopped { reason } => json!({ "event": "reload_stopped", "reason": reason }),
         Event::Flags => json!({ "event": "flags" }),
         Event::Settings => json!({ "event": "settings" }),
         Event::Blocked { name, path, reason } => {

@@ -18,8 +18,8 @@ macro_rules! in_both_modes {
 
 mod command;
 mod edits;
-mod gate;
 mod live;
 mod random;
+mod review;
 mod sessions;
 mod watches;

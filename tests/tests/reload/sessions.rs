@@ -126,3 +126,18 @@ async fn a_half_saved_configuration_keeps_its_last_good_contents(mode: Watch) {
     fs::remove_file(sandbox.path(FILE)).unwrap();
     assert_eq!(live.change().await, "+hidden");
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn revoked_trust_stops_a_projects_server_that_an_idle_session_has_seen() {
+    let sandbox = Sandbox::new();
+    let mut lifeline = skillrack_tests::Lifeline::new(&sandbox);
+    let server = json!({ "command": "bash", "args": ["-c", skillrack_tests::Lifeline::HANG] });
+    sandbox.write("project/.mcp.json", json!({ "mcpServers": { "mute": server } }).to_string());
+    assert_eq!(sandbox.run(&["trust"]).code, Some(0));
+    let live = Live::of(sandbox.rack().mcp_start(skillrack::Start::Background), Watch::Events).await;
+    assert!(live.session.skills().is_empty());
+    lifeline.ready().await;
+    assert_eq!(sandbox.run(&["trust", "--revoke"]).code, Some(0));
+    lifeline.assert_all_gone().await;
+}

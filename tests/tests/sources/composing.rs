@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde_json::json;
 use skillrack::sdk::{self, Description, Document, Entry, Listing, SkillSource};
-use skillrack::{Call, ErrorKind, Event, HostSkill, Mount, Rack, Session, SourceState, Start, Trust};
+use skillrack::{Call, ErrorKind, Event, HostSkill, Mount, Rack, SourceState, Start, Trust};
 use skillrack_tests::{Lifeline, Sandbox, dist};
 
-use crate::library_name;
+use crate::{body, library_name, state};
 
 /// Each call waits for the test to say how it ends.
 #[derive(Clone)]
@@ -50,18 +50,6 @@ impl SkillSource for Scripted {
     fn get(&self, _key: &str) -> sdk::Result<Document> {
         self.wait().map(|()| Document::new("from afar"))
     }
-}
-
-async fn body(session: &Session, name: &str) -> Result<String, ErrorKind> {
-    session
-        .invoke(Call::by_user(name))
-        .await
-        .map(|it| it.rendered().body.clone())
-        .map_err(|error| error.kind())
-}
-
-fn state(rack: &Rack, name: &str) -> SourceState {
-    rack.sources().into_iter().find(|source| source.name == name).unwrap().state
 }
 
 #[tokio::test]

@@ -24,6 +24,8 @@ const SETTLE: Duration = Duration::from_millis(25);
 const MAX_REREADS: usize = 40;
 /// No source may list a longer name, and an error quotes no more.
 const MAX_NAME_CHARS: usize = 2048;
+/// How often a call looks its name up again because the source was replaced under it.
+const MAX_REPLACEMENTS: usize = 16;
 const MAX_FORK_DEPTH: usize = 8;
 
 /// A skill with the very bytes that are judged and then used, and the snapshot that they are judged under.
@@ -41,15 +43,23 @@ pub(super) struct Loaded {
 impl Loaded {
     /// Finds and reads a skill, and refuses one that is not for this caller.
     pub(super) async fn for_call(conversation: &Conversation, call: &Call) -> Result<Self> {
-        let (mut view, mut skill) = resolve(conversation, call).await?;
-        let document = match read(&skill).await {
-            // The listing is behind its source, and a reload settles which version is in force.
-            Err(error) if matches!(error.kind(), ErrorKind::Stale | ErrorKind::NotFound) => {
-                conversation.core().reload().await;
-                (view, skill) = resolve(conversation, call).await?;
-                read(&skill).await?
+        let (mut replacements, mut has_reloaded) = (0, false);
+        let (view, skill, document) = loop {
+            let (view, skill) = resolve(conversation, call).await?;
+            match read(&skill).await {
+                // Its source has been replaced since, and the snapshot already has the next.
+                Err(_) if skill.layer().mounted.instance.is_closed() && replacements < MAX_REPLACEMENTS => {
+                    replacements += 1;
+                }
+                // The listing is behind its source, and a reload settles which version is in force.
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::Stale | ErrorKind::NotFound) && !has_reloaded =>
+                {
+                    conversation.core().reload().await;
+                    has_reloaded = true;
+                }
+                outcome => break (view, skill, outcome?),
             }
-            outcome => outcome?,
         };
         let mut loaded = Self::new(conversation, view, skill.clone(), document)?;
         check_header(conversation, &loaded.view, &skill, &loaded.file.header, call.caller)?;

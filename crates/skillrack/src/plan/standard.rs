@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use skillrack_model::{Diagnostic, Severity};
 
 use crate::settings::{MANAGED_PRIORITY, Places, Setup, is_absent, trust_hint, unreadable};
-use crate::source::{Mount, MountPolicy, Origin, Start, file_name};
+use crate::source::{Mount, MountPolicy, ProviderCode, Start, file_name};
 use crate::types::Trust;
 
 const IDS: [&str; 6] = ["managed", "user", "project", "plugin", "bundled", "mcp"];
@@ -65,10 +65,8 @@ impl Standard {
             if let Some(options) = row.options.as_object_mut() {
                 options.retain(|_, value| !value.is_null());
             }
-            match Origin::of_release(row.id, &places.environment) {
-                Some(origin) => {
-                    mounts.push((row.shape)(Mount::new(origin).name(row.id).options(row.options)))
-                }
+            match ProviderCode::of_release(row.id, &places.environment) {
+                Some(code) => mounts.push((row.shape)(Mount::new(code).name(row.id).options(row.options))),
                 None if row.named => diagnostics.push(missing_provider(row.id)),
                 None => {}
             }

@@ -2,16 +2,15 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use serde_json::Value;
 use skillrack_exec::{Executor, LocalExecutor};
 use skillrack_files::Extractor;
 use skillrack_permission::{LocalResolver, Origin, Resolver, Rule, Rules};
 
-use super::{Core, FlagSignal, Flags, Rack, Ranker, Skill, events, sync};
-use crate::hooks::{HookHandler, Runner};
+use super::{Core, CoreParts, Flags, Rack, Ranker, Skill};
+use crate::hooks::HookHandler;
 use crate::plan::Composition;
 use crate::settings::{Environment, Places, project_root, real_folder};
 use crate::source::{Mount, SourcePool, Start, Watch};
@@ -258,33 +257,8 @@ impl RackBuilder {
         if self.keep_extracted {
             extractor.keep();
         }
-        let owns_pool = self.pool.is_none();
-        let pool = self.pool.unwrap_or_else(|| SourcePool::new(self.watch));
-        let services = self.services;
-        let core = Arc::new_cyclic(|this: &Weak<Core>| Core {
-            owner: pool.enrol(this.clone()),
-            hooks: Runner::new(services.executor.clone(), services.hook_handler.clone(), places.cwd.clone()),
-            events: events::channel(),
-            composition: self.composition.into(),
-            epoch: AtomicU64::new(1),
-            places,
-            services,
-            pool,
-            owns_pool,
-            extractor,
-            index: Default::default(),
-            snapshot: Default::default(),
-            closed: Default::default(),
-            nested: Default::default(),
-            wake: Default::default(),
-            memory: Default::default(),
-        });
-        if let Some(flags) = &core.services.flags {
-            flags.attach(FlagSignal(core.events.downgrade()));
-        }
-        core.settle().await;
-        sync::follow(&core);
-        Ok(Rack(core))
+        let (composition, services, pool, watch) = (self.composition, self.services, self.pool, self.watch);
+        Ok(Rack(Core::open(CoreParts { places, composition, services, extractor, pool, watch }).await))
     }
 
     fn places(&mut self) -> Result<Places> {

@@ -43,6 +43,12 @@ pub enum Event {
     },
     /// A watching rack has these [diagnostics](crate::Rack::diagnostics), which it did not have before.
     Diagnostics(Vec<Diagnostic>),
+    /// The rack no longer follows changes by itself. [`Rack::reload`](crate::Rack::reload) still works.
+    #[non_exhaustive]
+    ReloadStopped {
+        /// Why, in words for the user.
+        reason: String,
+    },
     /// This subscriber fell behind and events were dropped: take anything to have changed.
     Missed,
 }
@@ -76,6 +82,22 @@ impl Events {
 
 pub(super) fn channel() -> broadcast::Sender<Event> {
     broadcast::Sender::new(BACKLOG)
+}
+
+/// Sends a rack's events, and does not keep the rack alive.
+#[derive(Clone)]
+pub(super) struct Announcer(pub(super) broadcast::WeakSender<Event>);
+
+impl Announcer {
+    pub(super) fn announce(&self, event: Event) {
+        if let Some(events) = self.0.upgrade() {
+            let _nobody_listens = events.send(event);
+        }
+    }
+
+    pub(super) fn has_subscribers(&self) -> bool {
+        self.0.upgrade().is_some_and(|events| events.receiver_count() > 0)
+    }
 }
 
 impl Changes {

@@ -7,32 +7,33 @@ use foldhash::HashMap;
 use skillrack_catalog::{Placement, Record};
 use skillrack_sdk::Document;
 
-use crate::plan::Mounted;
+use super::review::Question;
 use crate::settings::Settings;
-use crate::source::{Feed, Listed};
+use crate::source::{Feed, Mount, Mounted, SourceListing};
 
 /// The skills of one mount, or of one nested folder in it, that are in force.
+#[derive(Clone)]
 pub(crate) struct Layer {
     pub(crate) mounted: Arc<Mounted>,
     pub(crate) feed: Arc<Feed>,
-    /// The feed that will replace `feed`, once it has been listed.
-    pub(crate) successor: Option<Arc<Feed>>,
+    /// The mount and the feed that will replace these, once that feed has been listed.
+    pub(super) successor: Option<(Arc<Mounted>, Arc<Feed>)>,
     pub(crate) placement: Placement,
     /// The nested folder, relative to the working directory.
     pub(crate) nested: Option<String>,
     /// The listing that this was made from.
-    pub(crate) listed: Option<Arc<Listed>>,
-    /// That listing, less the changes that a hook refused.
+    pub(crate) listed: Option<Arc<SourceListing>>,
+    /// That listing, less the changes that a hook has not accepted.
     pub(crate) records: Arc<[Arc<Record>]>,
     /// Present while a `ConfigChange` hook has a say.
-    pub(crate) guard: Option<Guard>,
+    pub(crate) guard: Option<Arc<Guard>>,
 }
 
 /// What keeps an old version in force.
 #[derive(Default)]
 pub(crate) struct Guard {
-    /// By key, the revision that a hook refused; `None` is a refused removal.
-    pub(crate) refused: HashMap<String, Option<String>>,
+    /// By key, the change that a hook has refused or is still judging: the new revision, or `None` for a removal.
+    pub(super) withheld: HashMap<String, (Option<String>, Arc<Question>)>,
     /// By key, the whole file in force.
     pub(crate) held: HashMap<String, Arc<Document>>,
 }
@@ -58,12 +59,6 @@ impl Layer {
         let mount = &mounted.mount;
         let nested =
             nested.map(|path| path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
-        let plugins_only =
-            settings.plugins_only.as_ref().filter(|_| !mount.policy.exempt && !mount.policy.packaged);
-        let no_bundled = settings.no_bundled.as_ref().filter(|_| mount.policy.built_in);
-        let lock = plugins_only
-            .zip(Some("strictPluginOnlyCustomization"))
-            .or(no_bundled.zip(Some("disableBundledSkills")));
         let listed = feed.state().listed;
         Self {
             placement: Placement {
@@ -71,8 +66,7 @@ impl Layer {
                 command_priority: mount.priority.saturating_sub(mount.command_drop),
                 qualifier: nested.clone().or_else(|| mount.qualifier.clone()),
                 yields: mount.policy.yields,
-                disabled: lock
-                    .map(|(file, key)| format!("`{key}` in {} turns its source off", file.display()).into()),
+                disabled: reason_to_disable(mount, settings),
             },
             records: listed.as_ref().map(|listed| listed.records.clone()).unwrap_or_default(),
             mounted: mounted.clone(),
@@ -84,26 +78,54 @@ impl Layer {
         }
     }
 
+    /// Returns this layer, turned on or off as `settings` say.
+    pub(super) fn under(self: &Arc<Self>, settings: &Settings) -> Arc<Self> {
+        let disabled = reason_to_disable(&self.mounted.mount, settings);
+        if disabled == self.placement.disabled {
+            return self.clone();
+        }
+        let mut layer = Self::clone(self);
+        layer.placement.disabled = disabled;
+        Arc::new(layer)
+    }
+
     /// Whether `next` would bring nothing new.
     pub(super) fn is_as_fresh_as(&self, next: &Self) -> bool {
-        Arc::ptr_eq(&self.mounted, &next.mounted)
+        let mut withheld = self.guard.iter().flat_map(|guard| guard.withheld.values());
+        Arc::ptr_eq(self.newest_mount(), next.newest_mount())
             && self.listed.as_ref().map(Arc::as_ptr) == next.listed.as_ref().map(Arc::as_ptr)
+            && !withheld.any(|(_, question)| question.is_accepted())
+    }
+
+    pub(super) fn newest_mount(&self) -> &Arc<Mounted> {
+        self.successor.as_ref().map_or(&self.mounted, |(mounted, _)| mounted)
     }
 
     pub(super) fn newest_feed(&self) -> &Arc<Feed> {
-        self.successor.as_ref().unwrap_or(&self.feed)
+        self.successor.as_ref().map_or(&self.feed, |(_, feed)| feed)
     }
 
     pub(crate) fn held(&self, key: &str) -> Option<&Arc<Document>> {
         self.guard.as_ref()?.held.get(key)
     }
 
+    /// Whether this skill has a change that no hook has accepted.
     pub(crate) fn has_refused(&self, key: &str) -> bool {
-        self.guard.as_ref().is_some_and(|guard| guard.refused.contains_key(key))
+        self.guard.as_ref().is_some_and(|guard| guard.withheld.contains_key(key))
     }
 
     /// Whether what the source gave for a record may be used. Under a guard, only the version in force may.
     pub(crate) fn accepts(&self, record: &Record, document: &Document) -> bool {
         self.guard.is_none() || record.entry.volatile || document.revision == record.entry.revision
     }
+}
+
+fn reason_to_disable(mount: &Mount, settings: &Settings) -> Option<Arc<str>> {
+    let plugins_only =
+        settings.plugins_only.as_ref().filter(|_| !mount.policy.exempt && !mount.policy.packaged);
+    let no_bundled = settings.no_bundled.as_ref().filter(|_| mount.policy.built_in);
+    let (file, key) = plugins_only
+        .zip(Some("strictPluginOnlyCustomization"))
+        .or(no_bundled.zip(Some("disableBundledSkills")))?;
+    Some(format!("`{key}` in {} turns its source off", file.display()).into())
 }

@@ -3,42 +3,44 @@
 mod builder;
 mod events;
 mod flags;
-mod gate;
 mod index;
 mod layer;
+mod mount_table;
 mod nested;
+mod published;
 mod ranker;
+mod reload;
 mod report;
+mod review;
 mod skill;
 mod snapshot;
-mod sync;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 pub use builder::RackBuilder;
 pub(crate) use builder::Services;
 pub use events::{Changes, Event, Events};
 pub use flags::{FlagSignal, Flags};
 pub(crate) use layer::Layer;
-pub(crate) use nested::NestedFolder;
-use parking_lot::{Mutex, RwLock};
+pub(crate) use nested::{MAX_NESTED_DEPTH, NestedFolder};
 pub use ranker::{RankRequest, Ranker};
 pub use report::{SourceInfo, SourceState};
 pub(crate) use skill::Restriction;
 pub use skill::{Skill, Status};
 use skillrack_files::Extractor;
 pub(crate) use snapshot::{Catalog, Placed, Snapshot};
-use tokio::sync::{Notify, broadcast};
+use tokio::sync::broadcast;
 
+use self::events::Announcer;
+use self::published::Published;
+use self::reload::Reloader;
 use crate::hooks::Runner;
 use crate::plan::Composition;
 use crate::settings::Places;
-use crate::source::{Mount, SourcePool, Watched};
-use crate::types::{Diagnostic, Error, ErrorKind, Result};
+use crate::source::{Mount, SourcePool, Watch};
+use crate::types::{Diagnostic, Result};
 
 /// One working directory's sources and their current skills. It is the cache: asking twice reads
 /// nothing twice. Clones are the same rack.
@@ -60,25 +62,26 @@ use crate::types::{Diagnostic, Error, ErrorKind, Result};
 pub struct Rack(pub(crate) Arc<Core>);
 
 pub(crate) struct Core {
-    pub(crate) places: Places,
+    pub(crate) places: Arc<Places>,
     pub(crate) services: Services,
     pub(crate) pool: SourcePool,
     pub(crate) extractor: Arc<Extractor>,
     pub(crate) events: broadcast::Sender<Event>,
     pub(crate) index: tokio::sync::RwLock<index::SearchIndex>,
     owns_pool: bool,
-    /// Its number with the pool's watcher.
-    owner: u64,
-    hooks: Runner,
-    snapshot: RwLock<Arc<Snapshot>>,
-    /// By the folder's absolute path.
-    nested: RwLock<HashMap<PathBuf, Weak<NestedFolder>>>,
-    closed: AtomicBool,
-    composition: Mutex<Composition>,
-    /// Rises whenever the settings or the composition may have changed.
-    epoch: AtomicU64,
-    wake: Arc<Notify>,
-    memory: tokio::sync::Mutex<sync::Memory>,
+    published: Arc<Published>,
+    reloader: Arc<Reloader>,
+}
+
+/// What a builder has settled.
+struct CoreParts {
+    places: Places,
+    composition: Composition,
+    services: Services,
+    extractor: Arc<Extractor>,
+    /// The host's pool. Without one, the rack makes its own, which watches as `watch` says.
+    pool: Option<SourcePool>,
+    watch: Watch,
 }
 
 impl Rack {
@@ -99,7 +102,7 @@ impl Rack {
 
     /// Returns what arose in loading settings, sources and skills.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        report::diagnostics(&self.0)
+        report::diagnostics(&self.0.published, &self.0.pool)
     }
 
     /// Returns the events from now on.
@@ -124,29 +127,28 @@ impl Rack {
     /// If its provider does not load, its name is taken or the rack is closed. The rack is then as it was.
     /// A source that loads but cannot list stays mounted, and [`sources`](Self::sources) shows its failure.
     pub async fn add_source(&self, mount: Mount) -> Result<()> {
-        // A clone of it may be mounted already.
-        let mount = mount.with_new_serial();
-        let serial = mount.serial;
-        self.recompose(|composition| composition.added.push(mount)).await?;
-        let plan = self.0.snapshot().plan.clone();
-        let Some(failed) = plan.failed.iter().chain(&plan.repeated).find(|it| it.mount.serial == serial)
-        else {
-            return Ok(());
-        };
-        self.recompose(|composition| composition.added.retain(|mount| mount.serial != serial)).await?;
-        let place = failed.fault.path.as_ref().map_or(failed.name.clone(), |path| path.display().to_string());
-        let message = format!("cannot mount {place}: {}", failed.fault.message);
-        Err(Error::new(ErrorKind::SourceFailed, message).with_hint(failed.fault.hint.clone()))
+        self.0.reloader.add_source(mount).await
     }
 
-    /// Takes a mount away. Its library stays loaded.
+    /// Puts a mount in the place of the one that has its name, in one step. The old one serves until the
+    /// new one has been listed, so no call finds the name empty and runs a skill of lower priority.
+    ///
+    /// # Errors
+    ///
+    /// If no mount has its name, it does not load or cannot list, or the rack is closed. The rack is then
+    /// as it was.
+    pub async fn replace_source(&self, mount: Mount) -> Result<()> {
+        self.0.reloader.replace_source(mount).await
+    }
+
+    /// Takes a mount away, and closes its source unless another mount shares that. A library in this
+    /// process stays loaded.
     ///
     /// # Errors
     ///
     /// If no mount has this name, or the rack is closed.
     pub async fn remove_source(&self, name: &str) -> Result<()> {
-        let serial = self.serial_of(name)?;
-        self.recompose(|composition| composition.remove(name, serial)).await
+        self.0.reloader.remove_source(name).await
     }
 
     /// Changes a mount's [priority](Mount::priority).
@@ -155,71 +157,71 @@ impl Rack {
     ///
     /// If no mount has this name, or the rack is closed.
     pub async fn set_priority(&self, name: &str, priority: i32) -> Result<()> {
-        self.serial_of(name)?;
-        self.recompose(|composition| composition.priorities.extend([(name.to_owned(), priority)])).await
+        self.0.reloader.set_priority(name, priority).await
     }
 
-    /// Removes extracted files, and closes the sources unless they are in a pool of the host's. Dropping
+    /// Removes extracted files, and closes the sources that no other rack of its pool mounts. Dropping
     /// the last clone does the same, but does not wait for their processes to end.
     ///
     /// It is final: the rack reloads nothing and starts no source from then on.
     pub async fn close(&self) {
-        self.0.closed.store(true, Ordering::SeqCst);
-        self.0.pool.forget(self.0.owner);
+        self.0.reloader.close().await;
         if self.0.owns_pool {
             self.0.pool.close().await;
         }
-        self.0.extractor.remove();
-    }
-
-    fn serial_of(&self, name: &str) -> Result<u64> {
-        let plan = &self.0.snapshot().plan;
-        let mounted = plan.mounted.iter().map(|it| (&it.name, &it.mount));
-        let mut all = mounted.chain(plan.failed.iter().map(|it| (&it.name, &it.mount)));
-        let serial = all.find(|(known, _)| *known == name).map(|(_, mount)| mount.serial);
-        serial.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("no source is mounted as `{name}`")))
-    }
-
-    async fn recompose(&self, change: impl FnOnce(&mut Composition)) -> Result<()> {
-        if self.0.is_closed() {
-            return Err(Error::new(ErrorKind::SourceFailed, "the rack is closed"));
-        }
-        change(&mut self.0.composition.lock());
-        self.0.outdate();
-        self.0.settle().await;
-        Ok(())
+        let extractor = self.0.extractor.clone();
+        let _nothing_more_to_try = self.0.pool.workers().run(move || extractor.remove()).await;
     }
 }
 
 impl Core {
+    async fn open(parts: CoreParts) -> Arc<Self> {
+        let CoreParts { places, composition, services, extractor, pool, watch } = parts;
+        let owns_pool = pool.is_none();
+        let pool = pool.unwrap_or_else(|| SourcePool::new(watch));
+        let (places, events) = (Arc::new(places), events::channel());
+        if let Some(flags) = &services.flags {
+            flags.attach(FlagSignal(events.downgrade()));
+        }
+        let hooks = Runner::new(services.executor.clone(), services.hook_handler.clone(), places.cwd.clone());
+        let published = Arc::new(Published::new(Announcer(events.downgrade()), &extractor));
+        let reloader = Reloader::new(places.clone(), pool.clone(), published.clone(), composition, hooks);
+        let index = Default::default();
+        let core = Self { places, services, pool, extractor, events, index, owns_pool, published, reloader };
+        core.reloader.start().await;
+        Arc::new(core)
+    }
+
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
-        self.snapshot.read().clone()
+        self.published.snapshot()
+    }
+
+    /// Returns the snapshot's layers, and those of every nested folder that a session has.
+    pub(crate) fn all_layers(&self) -> Vec<Arc<Layer>> {
+        self.published.all_layers()
     }
 
     pub(crate) fn announce(&self, event: Event) {
         let _nobody_listens = self.events.send(event);
     }
 
-    fn is_closed(&self) -> bool {
-        self.closed.load(Ordering::SeqCst)
+    pub(crate) async fn load_all(&self) {
+        self.reloader.load_all().await;
     }
 
-    fn outdate(&self) {
-        self.epoch.fetch_add(1, Ordering::SeqCst);
-        self.wake.notify_one();
+    pub(crate) async fn reload(&self) {
+        self.reloader.reload().await;
     }
-}
 
-impl Watched for Core {
-    fn changed(self: Arc<Self>, _files: Option<Vec<PathBuf>>) {
-        self.outdate();
+    /// Lists a folder below the working directory, unless a session has it.
+    pub(crate) async fn load_nested(&self, folder: PathBuf) -> Arc<NestedFolder> {
+        self.reloader.load_nested(folder).await
     }
 }
 
 impl Drop for Core {
     fn drop(&mut self) {
-        self.pool.forget(self.owner);
-        self.wake.notify_one();
+        self.reloader.stop();
     }
 }
 

@@ -1,20 +1,23 @@
 //! The skills of folders below the working directory, which a rack's sessions share.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
-use futures_util::future::join_all;
 use parking_lot::RwLock;
 
-use super::sync::same_layers;
-use super::{Core, Layer};
-use crate::plan::{Mounted, Plan};
-use crate::settings::Settings;
+use super::Layer;
+use crate::types::Diagnostic;
+
+/// Nested skills are looked for this many folders below the working directory. A deeper folder is not
+/// listed, and gets a diagnostic.
+pub(crate) const MAX_NESTED_DEPTH: usize = 64;
 
 /// One folder's layers. The sessions that have touched it own it, so its listings and watches end with
 /// the last of them.
 pub(crate) struct NestedFolder {
-    path: PathBuf,
+    pub(super) path: PathBuf,
+    pub(super) is_too_deep: bool,
     pub(super) layers: RwLock<Vec<Arc<Layer>>>,
 }
 
@@ -24,67 +27,39 @@ impl NestedFolder {
     }
 }
 
-impl Core {
-    /// Lists a folder, unless a session has it.
-    pub(crate) async fn load_nested(&self, folder: PathBuf) -> Arc<NestedFolder> {
-        if let Some(known) = self.nested.read().get(&folder).and_then(Weak::upgrade) {
-            return known;
-        }
-        let snapshot = self.snapshot();
-        let mounts = if self.is_closed() { Vec::new() } else { nesting(&snapshot.plan) };
-        let feeds: Vec<_> =
-            mounts.iter().map(|it| (it.instance.feed(Some(&folder)), it.mount.deadline)).collect();
-        feeds.iter().for_each(|(feed, _)| feed.start());
-        join_all(feeds.iter().map(|(feed, deadline)| feed.settled(*deadline)).collect::<Vec<_>>()).await;
-        let layers = self.next_layers(&mounts, Some(&folder), &[], &snapshot.setup.settings).await;
-        let mut nested = self.nested.write();
-        let slot = nested.entry(folder.clone()).or_default();
-        let loaded =
-            slot.upgrade().unwrap_or_else(|| Arc::new(NestedFolder { path: folder, layers: layers.into() }));
-        *slot = Arc::downgrade(&loaded);
-        // A reload that ran meanwhile did not know of this folder.
-        self.wake.notify_one();
-        loaded
+/// The folders that any session has, by absolute path.
+#[derive(Default)]
+pub(super) struct NestedFolders(RwLock<HashMap<PathBuf, Weak<NestedFolder>>>);
+
+impl NestedFolders {
+    pub(super) fn get(&self, path: &Path) -> Option<Arc<NestedFolder>> {
+        self.0.read().get(path).and_then(Weak::upgrade)
     }
 
-    fn nested_folders(&self) -> Vec<Arc<NestedFolder>> {
-        self.nested.read().values().filter_map(Weak::upgrade).collect()
+    /// Returns the folder that another session has put there meanwhile, or else this one.
+    pub(super) fn insert(&self, folder: NestedFolder) -> Arc<NestedFolder> {
+        let mut folders = self.0.write();
+        let slot = folders.entry(folder.path.clone()).or_default();
+        let folder = slot.upgrade().unwrap_or_else(|| Arc::new(folder));
+        *slot = Arc::downgrade(&folder);
+        folder
     }
 
-    pub(crate) fn all_layers(&self) -> Vec<Arc<Layer>> {
-        let mut layers = self.snapshot().layers.clone();
-        let mut nested: Vec<_> =
-            self.nested_folders().iter().flat_map(|folder| folder.layers.read().clone()).collect();
-        nested.sort_by(|a, b| a.nested.cmp(&b.nested));
-        layers.append(&mut nested);
-        layers
+    /// Returns them sorted by path, and forgets those that no session has any more.
+    pub(super) fn all(&self) -> Vec<Arc<NestedFolder>> {
+        let mut live = Vec::new();
+        self.0.write().retain(|_, folder| folder.upgrade().map(|folder| live.push(folder)).is_some());
+        live.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        live
     }
 
-    /// Returns the new layers of each folder that has any.
-    pub(super) async fn next_nested(
-        &self,
-        plan: &Plan,
-        settings: &Settings,
-    ) -> Vec<(Arc<NestedFolder>, Vec<Arc<Layer>>)> {
-        let mounts = nesting(plan);
-        self.nested.write().retain(|_, folder| folder.strong_count() > 0);
-        let mut changed = Vec::new();
-        for folder in self.nested_folders() {
-            let before = folder.layers.read().clone();
-            let layers = self.next_layers(&mounts, Some(&folder.path), &before, settings).await;
-            if !same_layers(&layers, &before) {
-                changed.push((folder, layers));
-            }
-        }
-        changed
+    pub(super) fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        self.all().into_iter().filter(|folder| folder.is_too_deep).map(|folder| {
+            let message = format!(
+                "no skills are looked for in this folder or below it: the limit is {MAX_NESTED_DEPTH} folders \
+                 below the working directory"
+            );
+            Diagnostic::warning("too-deep", message).at(&folder.path)
+        })
     }
-}
-
-/// A shared mount has no working directory for a folder to be below.
-fn nesting(plan: &Plan) -> Vec<Arc<Mounted>> {
-    plan.mounted
-        .iter()
-        .filter(|it| it.instance.provider.description.nested && !it.mount.policy.shared)
-        .cloned()
-        .collect()
 }

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use super::{Core, Layer, Snapshot};
-use crate::source::{Mount, overdue};
+use super::published::Published;
+use super::{Layer, Snapshot};
+use crate::source::{Mount, SourcePool, overdue};
 use crate::types::{Diagnostic, Error, ErrorKind, Result, Trust};
 
 /// One mount of a rack.
@@ -39,7 +40,8 @@ pub enum SourceState {
     Pending,
     /// It is listed.
     Ready,
-    /// It did not load, or its last listing failed or is overdue, for this reason. It keeps any earlier listing.
+    /// It did not load, its last listing failed or is overdue, or all its calls hang, for this reason. It
+    /// keeps any earlier listing.
     Failed(String),
 }
 
@@ -47,10 +49,11 @@ impl Layer {
     pub(crate) fn state(&self) -> SourceState {
         let state = self.newest_feed().state();
         let deadline = self.mounted.mount.deadline;
-        match (state.busy_since, state.failure) {
-            (Some(since), _) if since.elapsed() >= deadline => {
-                SourceState::Failed(overdue(deadline).to_string())
-            }
+        if state.is_overdue(deadline) {
+            return SourceState::Failed(overdue(deadline).to_string());
+        }
+        let exhaustion = self.mounted.instance.exhaustion().map(|cause| cause.to_string());
+        match (state.busy_since, state.failure.or(exhaustion)) {
             (_, Some(failure)) => SourceState::Failed(failure),
             _ if self.listed.is_some() => SourceState::Ready,
             (None, None) if state.listed.is_none() => SourceState::Idle,
@@ -93,7 +96,7 @@ pub(super) fn sources(snapshot: &Snapshot) -> Vec<SourceInfo> {
         version: None,
         priority: mount.priority,
         trust: mount.trust,
-        library: mount.origin.file().map(Into::into),
+        library: mount.code.file().map(Into::into),
         skills: 0,
         state,
     };
@@ -116,8 +119,8 @@ pub(super) fn sources(snapshot: &Snapshot) -> Vec<SourceInfo> {
     sources
 }
 
-pub(super) fn diagnostics(core: &Core) -> Vec<Diagnostic> {
-    let snapshot = core.snapshot();
+pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagnostic> {
+    let snapshot = published.snapshot();
     let mut all = [&snapshot.setup.diagnostics[..], &snapshot.plan.diagnostics].concat();
     all.extend(snapshot.plan.failed.iter().map(|failed| failed.fault.clone()));
     if let Some(file) = &snapshot.setup.settings.unknown_policy {
@@ -128,7 +131,7 @@ pub(super) fn diagnostics(core: &Core) -> Vec<Diagnostic> {
                 .with_hint("ask an administrator to mend them"),
         );
     }
-    for layer in core.all_layers() {
+    for layer in published.all_layers() {
         if let SourceState::Failed(cause) = layer.state() {
             let mut fault = Diagnostic::error(
                 "source-failed",
@@ -140,8 +143,13 @@ pub(super) fn diagnostics(core: &Core) -> Vec<Diagnostic> {
         all.extend(layer.listed.iter().flat_map(|listed| &listed.diagnostics).cloned());
         all.extend(layer.records.iter().flat_map(|record| &record.diagnostics).cloned());
     }
+    all.extend(published.nested.diagnostics());
+    if let Some(reason) = published.stop_reason.get() {
+        let message = format!("changes are no longer followed: {reason}");
+        all.push(Diagnostic::error("reload-stopped", message).with_hint("open the rack again"));
+    }
     all.extend_from_slice(snapshot.catalog.diagnostics());
-    if let Some(reason) = core.pool.polling_reason() {
+    if let Some(reason) = pool.polling_reason() {
         all.push(Diagnostic::warning("polling", format!("changes are found by polling: {reason}")));
     }
     // A file that two mounts reach is reported once.

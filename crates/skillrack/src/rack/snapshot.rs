@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Layer;
-use crate::plan::Plan;
+use super::mount_table::MountTable;
 use crate::settings::Setup;
 
 pub(crate) type Catalog = skillrack_catalog::Catalog<Layer>;
@@ -14,10 +14,8 @@ pub(crate) type Placed = skillrack_catalog::Skill<Layer>;
 pub(crate) struct Snapshot {
     /// Rises with each snapshot, and so also when a nested folder's skills change.
     pub(crate) generation: u64,
-    /// The rack's epoch when the setup was read.
-    pub(super) epoch: u64,
     pub(crate) setup: Arc<Setup>,
-    pub(crate) plan: Arc<Plan>,
+    pub(crate) plan: Arc<MountTable>,
     pub(crate) layers: Vec<Arc<Layer>>,
     pub(crate) catalog: Arc<Catalog>,
 }

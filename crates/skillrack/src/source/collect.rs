@@ -18,7 +18,7 @@ use crate::types::digest;
 
 /// One listing of one source.
 #[derive(Debug, Default)]
-pub(crate) struct Listed {
+pub(crate) struct SourceListing {
     /// In [`Sortable`] order.
     pub(crate) records: Arc<[Arc<Record>]>,
     /// What did not become a record.
@@ -30,9 +30,9 @@ pub(crate) struct Listed {
 pub(super) fn list(
     source: &dyn SkillSource,
     nested: Option<&Path>,
-    previous: Option<&Arc<Listed>>,
+    previous: Option<&Arc<SourceListing>>,
     watching: bool,
-) -> (Result<Arc<Listed>>, Vec<Target>) {
+) -> (Result<Arc<SourceListing>>, Vec<Target>) {
     let known = previous.iter().flat_map(|listed| listed.records.iter());
     let collector =
         Collector { known: known.map(|it| (it.entry.key.as_str(), it)).collect(), found: Mutex::default() };
@@ -56,9 +56,9 @@ pub(super) fn list(
 /// only a new listing can tell what that means.
 pub(super) fn reread(
     source: &dyn SkillSource,
-    previous: &Arc<Listed>,
+    previous: &Arc<SourceListing>,
     files: &[PathBuf],
-) -> Option<Arc<Listed>> {
+) -> Option<Arc<SourceListing>> {
     let mut unseen: HashSet<&OsStr> = files.iter().map(|path| path.as_os_str()).collect();
     let mut records = previous.records.to_vec();
     for record in &mut records {
@@ -74,7 +74,7 @@ pub(super) fn reread(
             *record = Arc::new(fresh);
         }
     }
-    let listed = Listed { records: records.into(), diagnostics: previous.diagnostics.clone() };
+    let listed = SourceListing { records: records.into(), diagnostics: previous.diagnostics.clone() };
     unseen.is_empty().then(|| if is_same(&listed, previous) { previous.clone() } else { Arc::new(listed) })
 }
 
@@ -112,7 +112,7 @@ pub(super) fn diagnostic_of(problem: Problem) -> Diagnostic {
     diagnostic
 }
 
-fn is_same(new: &Listed, old: &Listed) -> bool {
+fn is_same(new: &SourceListing, old: &SourceListing) -> bool {
     new.diagnostics == old.diagnostics
         && new.records.iter().map(Arc::as_ptr).eq(old.records.iter().map(Arc::as_ptr))
 }
@@ -229,7 +229,7 @@ impl Found {
         self.records.push(Sortable::new(record));
     }
 
-    fn finish(mut self, source: &dyn SkillSource, known: impl Fn(Record) -> Arc<Record>) -> Listed {
+    fn finish(mut self, source: &dyn SkillSource, known: impl Fn(Record) -> Arc<Record>) -> SourceListing {
         for entry in std::mem::take(&mut self.unread) {
             match read_record(source, entry) {
                 Ok(record) => self.add(known(record)),
@@ -242,6 +242,6 @@ impl Found {
         self.records.extend(self.runs.into_iter().flatten());
         // Batches arrive in any order, and the same listing must give the same report.
         self.diagnostics.sort_by(|a, b| (&a.path, a.line, &a.message).cmp(&(&b.path, b.line, &b.message)));
-        Listed { records: Sortable::sorted(self.records), diagnostics: self.diagnostics }
+        SourceListing { records: Sortable::sorted(self.records), diagnostics: self.diagnostics }
     }
 }

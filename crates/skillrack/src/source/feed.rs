@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use skillrack_sdk::Result;
 use tokio::sync::{Notify, watch};
 
-use super::collect::{self, Listed};
+use super::collect::{self, SourceListing};
 use super::{Instance, Watched};
 
 /// The latest listing of a source, or of one nested folder in it. Racks share it.
@@ -18,30 +18,55 @@ pub(crate) struct Feed {
     owner: u64,
     state: watch::Sender<FeedState>,
     /// What to read once the current round is over.
-    queued: Mutex<Option<Scope>>,
+    queued: Mutex<Option<Reread>>,
     listeners: Mutex<Vec<Weak<Notify>>>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct FeedState {
     /// The last good listing.
-    pub(crate) listed: Option<Arc<Listed>>,
+    pub(crate) listed: Option<Arc<SourceListing>>,
     /// Why the last attempt failed.
     pub(crate) failure: Option<String>,
     pub(crate) busy_since: Option<Instant>,
+    /// When a failed listing is tried again.
+    pub(crate) retry_at: Option<Instant>,
+    failures_in_a_row: u32,
 }
 
-enum Scope {
+enum Reread {
     Files(Vec<PathBuf>),
     Everything,
 }
 
 /// A source whose watches are new every time must not keep a worker for ever.
 const MAX_ROUNDS: usize = 4;
+const FIRST_RETRY_DELAY: Duration = Duration::from_secs(1);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(60);
 
 impl FeedState {
     pub(crate) fn is_started(&self) -> bool {
         self.listed.is_some() || self.failure.is_some() || self.busy_since.is_some()
+    }
+
+    pub(crate) fn is_overdue(&self, deadline: Duration) -> bool {
+        self.busy_since.is_some_and(|since| since.elapsed() >= deadline)
+    }
+
+    fn after(&self, outcome: Result<Arc<SourceListing>>) -> Self {
+        match outcome {
+            Ok(listed) => Self { listed: Some(listed), ..Self::default() },
+            Err(cause) => {
+                let delay = FIRST_RETRY_DELAY.saturating_mul(2_u32.saturating_pow(self.failures_in_a_row));
+                Self {
+                    listed: self.listed.clone(),
+                    failure: Some(cause.to_string()),
+                    busy_since: None,
+                    retry_at: Some(Instant::now() + delay.min(MAX_RETRY_DELAY)),
+                    failures_in_a_row: self.failures_in_a_row.saturating_add(1),
+                }
+            }
+        }
     }
 }
 
@@ -61,7 +86,7 @@ impl Feed {
         self.state.borrow().clone()
     }
 
-    /// Wakes `listener` after each listing that differs from the one before.
+    /// Wakes `listener` after each listing that fails, or differs from the one before.
     pub(crate) fn notify(&self, listener: &Arc<Notify>) {
         let mut listeners = self.listeners.lock();
         listeners.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(listener));
@@ -70,12 +95,25 @@ impl Feed {
 
     /// Lists for the first time, unless that has begun.
     pub(crate) fn start(self: &Arc<Self>) {
-        self.request(Scope::Everything, |state| !state.is_started());
+        self.request(Reread::Everything, |state| !state.is_started());
     }
 
     /// Lists again, unless it has never been listed.
     pub(crate) fn refresh(self: &Arc<Self>) {
-        self.request(Scope::Everything, FeedState::is_started);
+        self.request(Reread::Everything, FeedState::is_started);
+    }
+
+    /// Lists again if the last listing failed, and the pause after that is over.
+    pub(crate) fn retry_if_due(self: &Arc<Self>) {
+        self.request(Reread::Everything, |state| state.retry_at.is_some_and(|due| due <= Instant::now()));
+    }
+
+    pub(super) fn stop_watching(&self) {
+        self.instance.pool.forget(self.owner);
+    }
+
+    pub(super) fn wake_listeners(&self) {
+        self.listeners.lock().iter().filter_map(Weak::upgrade).for_each(|listener| listener.notify_one());
     }
 
     pub(super) fn signal(self: Arc<Self>) {
@@ -90,22 +128,27 @@ impl Feed {
         let _ = tokio::time::timeout(patience.saturating_sub(since.elapsed()), idle).await;
     }
 
-    fn request(self: &Arc<Self>, scope: Scope, wanted: impl FnOnce(&FeedState) -> bool) {
+    fn request(self: &Arc<Self>, reread: Reread, wanted: impl FnOnce(&FeedState) -> bool) {
         let mut queued = self.queued.lock();
         let state = self.state();
+        // A closed source keeps the state that it had. One that has none must say that it is closed.
+        if self.instance.is_closed() && state.is_started() {
+            self.state.send_modify(|state| state.retry_at = None);
+            return;
+        }
         if !wanted(&state) {
             return;
         }
-        *queued = Some(match (queued.take(), scope) {
-            (None, scope) => scope,
-            (Some(Scope::Files(earlier)), Scope::Files(later)) => Scope::Files([earlier, later].concat()),
-            _ => Scope::Everything,
+        *queued = Some(match (queued.take(), reread) {
+            (None, reread) => reread,
+            (Some(Reread::Files(earlier)), Reread::Files(later)) => Reread::Files([earlier, later].concat()),
+            _ => Reread::Everything,
         });
         if state.busy_since.is_none() {
-            self.state.send_modify(|state| state.busy_since = Some(Instant::now()));
+            self.state.send_modify(|state| (state.busy_since, state.retry_at) = (Some(Instant::now()), None));
             let workers = self.instance.pool.workers();
             if self.nested.is_some() {
-                self.instance.lanes.push(self, workers);
+                self.instance.nested_queue.push(self, workers);
             } else {
                 let this = self.clone();
                 workers.detach(move || this.work());
@@ -114,35 +157,36 @@ impl Feed {
     }
 
     pub(super) fn work(&self) {
-        let mut scope = self.queued.lock().take();
-        while let Some(current) = scope {
+        let mut reread = self.queued.lock().take();
+        while let Some(current) = reread {
             let before = self.state();
-            let outcome = self.read(current, before.listed.clone());
+            // One file that reads well says nothing of the failure of a whole listing.
+            let current = if before.failure.is_some() { Reread::Everything } else { current };
+            let mut after = before.after(self.read(current, before.listed.clone()));
             let mut queued = self.queued.lock();
-            scope = queued.take();
-            let after = FeedState {
-                busy_since: scope.is_some().then(Instant::now),
-                failure: outcome.as_ref().err().map(ToString::to_string),
-                listed: outcome.ok().or_else(|| before.listed.clone()),
-            };
-            let same = before.failure == after.failure
-                && before.listed.as_ref().map(Arc::as_ptr) == after.listed.as_ref().map(Arc::as_ptr);
+            reread = queued.take();
+            if reread.is_some() {
+                (after.busy_since, after.retry_at) = (Some(Instant::now()), None);
+            }
+            let is_news = before.failure.is_some()
+                || after.failure.is_some()
+                || before.listed.as_ref().map(Arc::as_ptr) != after.listed.as_ref().map(Arc::as_ptr);
             self.state.send_replace(after);
             drop(queued);
-            if !same {
-                self.listeners
-                    .lock()
-                    .iter()
-                    .filter_map(Weak::upgrade)
-                    .for_each(|listener| listener.notify_one());
+            if is_news {
+                self.wake_listeners();
             }
+        }
+        // The listing may have set its watches after the instance took them down.
+        if self.instance.is_closed() {
+            self.stop_watching();
         }
     }
 
-    fn read(&self, scope: Scope, previous: Option<Arc<Listed>>) -> Result<Arc<Listed>> {
+    fn read(&self, reread: Reread, previous: Option<Arc<SourceListing>>) -> Result<Arc<SourceListing>> {
         let pool = &self.instance.pool;
         self.instance.with_source(|source| {
-            if let (Scope::Files(files), Some(previous)) = (&scope, &previous)
+            if let (Reread::Files(files), Some(previous)) = (&reread, &previous)
                 && let Some(listed) = collect::reread(source, previous, files)
             {
                 return Ok(listed);
@@ -167,13 +211,13 @@ impl Feed {
 
 impl Watched for Feed {
     fn changed(self: Arc<Self>, files: Option<Vec<PathBuf>>) {
-        self.request(files.map_or(Scope::Everything, Scope::Files), FeedState::is_started);
+        self.request(files.map_or(Reread::Everything, Reread::Files), FeedState::is_started);
     }
 }
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        self.instance.pool.forget(self.owner);
+        self.stop_watching();
         self.instance.forget_feed(&self.nested);
     }
 }

@@ -1,61 +1,107 @@
-//! One opened source, and calls to it.
+//! The life of one source: the first call opens it, and it closes when its last lease goes.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use skillrack_sdk::__boundary::contain;
 use skillrack_sdk::{Context, Error, Result, SkillSource};
-use tokio::sync::Semaphore;
+use tokio::sync::watch;
 
-use super::lanes::{LANES, Lanes};
+use super::calls::{Calls, Ticket};
+use super::nested_queue::{MAX_NESTED_LISTINGS, NestedQueue};
+use super::pool::InstanceKey;
 use super::provider::Provider;
-use super::workers::{contain, overdue};
+use super::workers::overdue;
 use super::{Feed, SourcePool};
 
 /// So many calls may be under way in one source, which bounds the threads that a hung one can hold.
 /// The main listing and the nested ones have shares of their own, so that no kind starves another.
 const MAX_CALLS: usize = 16;
+/// How long the calls that are under way may take to end, before their source is closed under them.
+const CLOSE_GRACE: Duration = Duration::from_secs(1);
 const CLOSE_DEADLINE: Duration = Duration::from_secs(5);
 
-/// A provider with its options. The source is opened by the first call.
+/// Keeps an instance open. Only a rack's present mounts hold one: a `Skill` or an idle session does not.
+pub(crate) struct Lease {
+    pub(crate) instance: Arc<Instance>,
+}
+
+/// A provider with its options. Once closed it stays so, and the pool makes a new one for the next mount.
 pub(crate) struct Instance {
     pub(crate) provider: Provider,
+    pub(super) key: InstanceKey,
     pub(super) pool: SourcePool,
-    pub(super) lanes: Lanes,
+    pub(super) nested_queue: NestedQueue,
     context: Context,
-    source: OnceLock<Arc<dyn SkillSource>>,
+    /// It serves a host's skills from memory. It has nothing to close, so calls that began on it can finish.
+    is_plain_data: bool,
+    lease: Weak<Lease>,
+    source: Mutex<SourceSlot>,
     opening: Mutex<()>,
-    closed: AtomicBool,
-    permits: Arc<Semaphore>,
+    calls: Arc<Calls>,
+    has_finished_closing: watch::Sender<bool>,
     /// By nested folder; `None` is the source's main listing.
     feeds: Mutex<HashMap<Option<PathBuf>, Weak<Feed>>>,
 }
 
-impl Instance {
-    pub(super) fn new(provider: Provider, context: Context, pool: SourcePool) -> Arc<Self> {
-        let listings = 1 + if provider.description.nested { LANES } else { 0 };
-        Arc::new_cyclic(|this: &Weak<Self>| {
-            let this = this.clone();
-            let context = context.on_change(move || {
-                let Some(this) = this.upgrade() else { return };
-                let feeds: Vec<_> = this.feeds.lock().values().filter_map(Weak::upgrade).collect();
-                feeds.into_iter().for_each(Feed::signal);
+enum SourceSlot {
+    Unopened,
+    Open(Arc<dyn SkillSource>),
+    Closed,
+}
+
+impl Lease {
+    pub(super) fn of_new_instance(
+        key: InstanceKey,
+        provider: Provider,
+        context: Context,
+        pool: SourcePool,
+        is_plain_data: bool,
+    ) -> Arc<Self> {
+        let listings = 1 + if provider.description.nested { MAX_NESTED_LISTINGS } else { 0 };
+        Arc::new_cyclic(|lease| {
+            let instance = Arc::new_cyclic(|this: &Weak<Instance>| {
+                let this = this.clone();
+                let signal_feeds = move || {
+                    if let Some(this) = this.upgrade() {
+                        this.live_feeds().into_iter().for_each(Feed::signal);
+                    }
+                };
+                Instance {
+                    provider,
+                    key,
+                    pool,
+                    nested_queue: NestedQueue::default(),
+                    context: context.on_change(signal_feeds),
+                    is_plain_data,
+                    lease: lease.clone(),
+                    source: Mutex::new(SourceSlot::Unopened),
+                    opening: Mutex::new(()),
+                    calls: Calls::new(MAX_CALLS - listings),
+                    has_finished_closing: watch::Sender::new(false),
+                    feeds: Mutex::default(),
+                }
             });
-            Self {
-                closed: AtomicBool::new(pool.is_closed()),
-                lanes: Lanes::default(),
-                provider,
-                pool,
-                context,
-                source: OnceLock::new(),
-                opening: Mutex::new(()),
-                permits: Arc::new(Semaphore::new(MAX_CALLS - listings)),
-                feeds: Mutex::default(),
-            }
+            Self { instance }
         })
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if !self.instance.is_plain_data {
+            self.instance.close(CLOSE_GRACE);
+        }
+    }
+}
+
+impl Instance {
+    /// Returns `None` once the last lease has gone.
+    pub(crate) fn lease(&self) -> Option<Arc<Lease>> {
+        self.lease.upgrade()
     }
 
     pub(crate) fn feed(self: &Arc<Self>, nested: Option<&Path>) -> Arc<Feed> {
@@ -68,6 +114,10 @@ impl Instance {
         })
     }
 
+    fn live_feeds(&self) -> Vec<Arc<Feed>> {
+        self.feeds.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
     /// Clears a dropped feed's place, unless another has taken it.
     pub(super) fn forget_feed(&self, nested: &Option<PathBuf>) {
         let mut feeds = self.feeds.lock();
@@ -76,62 +126,118 @@ impl Instance {
         }
     }
 
+    /// Whether any call or listing still runs after its deadline.
+    pub(super) fn has_hung_call(&self, deadline: Duration) -> bool {
+        self.calls.hung() > 0 || self.live_feeds().iter().any(|feed| feed.state().is_overdue(deadline))
+    }
+
+    /// Returns the failure of a source that has no call free, since all of them hang.
+    pub(crate) fn exhaustion(&self) -> Option<Error> {
+        let capacity = self.calls.capacity();
+        (self.calls.hung() >= capacity)
+            .then(|| Error::unavailable(format!("all {capacity} of its calls hang, so it can take no other")))
+    }
+
+    /// Lets a call in, unless the instance is closed. Closing waits for that call.
+    pub(super) fn admit(&self, deadline: Duration) -> Option<Ticket> {
+        self.calls.admit(deadline)
+    }
+
     /// Calls the source on a worker, and gives up at the deadline.
-    pub(crate) async fn call<T: Send + 'static>(
+    pub(super) async fn call<T: Send + 'static>(
         self: &Arc<Self>,
+        mut ticket: Ticket,
         deadline: Duration,
         call: impl FnOnce(&dyn SkillSource) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        if let Some(failure) = self.exhaustion() {
+            return Err(failure);
+        }
         let this = self.clone();
-        let answer = async move {
-            let permit = this.permits.clone().acquire_owned().await;
-            let pool = this.pool.clone();
+        let answer = async {
+            ticket.wait_for_turn().await;
             let job = move || {
-                let _permit = permit;
+                let _ticket = ticket;
                 this.with_source(call)
             };
-            pool.workers().run(deadline, job).await?
+            self.pool.workers().run(job).await?
         };
-        tokio::time::timeout(deadline, answer).await.unwrap_or_else(|_| Err(overdue(deadline)))
+        tokio::time::timeout(deadline, answer).await.unwrap_or_else(|_| {
+            // This may have been the last free call, which the racks should report.
+            self.live_feeds().iter().for_each(|feed| feed.wake_listeners());
+            Err(overdue(deadline))
+        })
     }
 
     /// Calls the source on this thread, which must be a worker.
     pub(super) fn with_source<T>(&self, call: impl FnOnce(&dyn SkillSource) -> Result<T>) -> Result<T> {
-        contain(|| call(self.open()?))
+        contain("it", || call(&*self.open()?))
     }
 
-    /// A failure to open is not remembered, so that a reload tries again.
-    fn open(&self) -> Result<&dyn SkillSource> {
-        let _one_at_a_time = self.source.get().is_none().then(|| self.opening.lock());
-        if self.closed.load(Ordering::SeqCst) {
-            return Err(Error::unavailable("the source is closed"));
+    /// A failure to open is not remembered, so that the next listing tries again.
+    fn open(&self) -> Result<Arc<dyn SkillSource>> {
+        if let Some(source) = self.opened()? {
+            return Ok(source);
         }
-        if let Some(source) = self.source.get() {
-            return Ok(&**source);
+        let _one_at_a_time = self.opening.lock();
+        if let Some(source) = self.opened()? {
+            return Ok(source);
         }
-        let opened = (self.provider.open)(self.context.clone())?;
-        let source = self.source.get_or_init(|| opened);
-        if self.closed.load(Ordering::SeqCst) {
+        let source = (self.provider.open)(self.context.clone())?;
+        let mut slot = self.source.lock();
+        if matches!(*slot, SourceSlot::Closed) {
+            drop(slot);
             source.close();
+            return Err(closed());
         }
-        Ok(&**source)
+        *slot = SourceSlot::Open(source.clone());
+        Ok(source)
     }
 
-    pub(super) async fn close(&self) {
-        self.closed.store(true, Ordering::SeqCst);
-        if let Some(source) = self.source.get().cloned()
-            && let Err(cause) = self.pool.workers().run(CLOSE_DEADLINE, move || source.close()).await
-        {
+    fn opened(&self) -> Result<Option<Arc<dyn SkillSource>>> {
+        match &*self.source.lock() {
+            SourceSlot::Open(source) => Ok(Some(source.clone())),
+            SourceSlot::Unopened if !self.is_closed() => Ok(None),
+            _ => Err(closed()),
+        }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.calls.is_closed()
+    }
+
+    /// Admits no more calls, gives those under way `grace` to end, and closes the source. It does not wait.
+    pub(super) fn close(self: &Arc<Self>, grace: Duration) {
+        if !self.calls.close() {
+            return;
+        }
+        let this = self.clone();
+        // The job holds the pool through `this`, so the workers outlast it.
+        self.pool.workers().detach(move || {
+            this.live_feeds().iter().for_each(|feed| feed.stop_watching());
+            this.calls.wait_for_all(grace);
+            let slot = std::mem::replace(&mut *this.source.lock(), SourceSlot::Closed);
+            if let SourceSlot::Open(source) = slot
+                && let Err(cause) = contain("it", move || source.try_close())
+            {
+                tracing::warn!(source = this.provider.description.id, "cannot close the source: {cause}");
+            }
+            this.has_finished_closing.send_replace(true);
+        });
+    }
+
+    /// Waits for the source's `close` to return, if the instance is closed.
+    pub(crate) async fn finish_closing(&self) {
+        let mut finished = self.has_finished_closing.subscribe();
+        let wait = async { drop(finished.wait_for(|finished| *finished).await) };
+        if self.is_closed() && tokio::time::timeout(CLOSE_DEADLINE, wait).await.is_err() {
+            let cause = overdue(CLOSE_DEADLINE);
             tracing::warn!(source = self.provider.description.id, "cannot close the source: {cause}");
         }
     }
 }
 
-impl Drop for Instance {
-    fn drop(&mut self) {
-        // On a thread of its own: closing may block, and the workers may be going too.
-        if let Some(source) = self.source.take() {
-            let _ = std::thread::Builder::new().name("skillrack-close".into()).spawn(move || source.close());
-        }
-    }
+/// It is stale, since the rack may have another source under that name by now.
+pub(super) fn closed() -> Error {
+    Error::stale("the source is closed")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use skillrack_sdk::{Context, Description, Provider, SkillSource};
 
 use super::HostSkill;
 use super::host_skill::HostSource;
-use super::provider::Origin;
+use super::provider::ProviderCode;
 use crate::types::Trust;
 
 /// Below plugins, above bundled skills.
@@ -48,7 +48,7 @@ pub enum Start {
 pub struct Mount {
     /// Tells it from every mount but its own clones.
     pub(crate) serial: u64,
-    pub(crate) origin: Origin,
+    pub(crate) code: ProviderCode,
     /// It was given a SHA-256, and has no file to check.
     pub(crate) has_stray_pin: bool,
     pub(crate) name: Option<String>,
@@ -86,12 +86,12 @@ impl Mount {
     /// Mounts a shared library, in Rust or C. It is native code, run with the host's rights; its
     /// skills are [`Trust::Remote`] unless [`trust`](Self::trust) says otherwise.
     pub fn library(file: impl Into<PathBuf>) -> Self {
-        Self::new(Origin::File { path: file.into(), sha256: None })
+        Self::new(ProviderCode::File { path: file.into(), sha256: None })
     }
 
     /// Mounts a provider that is linked into this program, behind the same ABI as a library.
     pub fn linked<P: Provider>() -> Self {
-        Self::new(Origin::Linked { type_name: std::any::type_name::<P>(), link: Library::linked::<P> })
+        Self::new(ProviderCode::Linked { type_name: std::any::type_name::<P>(), link: Library::linked::<P> })
     }
 
     /// Mounts a source that `open` builds in this process.
@@ -100,7 +100,7 @@ impl Mount {
         open: impl Fn(Context) -> skillrack_sdk::Result<S> + Send + Sync + 'static,
     ) -> Self {
         let open = move |context| Ok(Arc::new(open(context)?) as Arc<dyn SkillSource>);
-        Self::new(Origin::InProcess { description, open: Arc::new(open) })
+        Self::new(ProviderCode::InProcess { description, open: Arc::new(open) })
     }
 
     /// Mounts skills that the host defines in code, as the source `id`, with [`Trust::Local`].
@@ -113,10 +113,10 @@ impl Mount {
         Self { host_skills: skills, ..mount }.trust(Trust::Local).shared()
     }
 
-    pub(crate) fn new(origin: Origin) -> Self {
+    pub(crate) fn new(code: ProviderCode) -> Self {
         Self {
             serial: next_serial(),
-            origin,
+            code,
             has_stray_pin: false,
             name: None,
             options: Value::Object(serde_json::Map::new()),
@@ -135,6 +135,14 @@ impl Mount {
         Self { serial: next_serial(), ..self }
     }
 
+    /// Takes a library's relative path from `folder`.
+    pub(crate) fn relative_to(mut self, folder: &Path) -> Self {
+        if let ProviderCode::File { path, .. } = &mut self.code {
+            *path = folder.join(&path);
+        }
+        self
+    }
+
     /// Names the mount, which is needed to mount one provider twice. The default is the provider's id.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
@@ -150,8 +158,8 @@ impl Mount {
     /// Refuses the library unless it has this SHA-256, in hex. Only a library file has one to check:
     /// any other mount with a pin fails.
     pub fn sha256(mut self, hex: impl Into<String>) -> Self {
-        match &mut self.origin {
-            Origin::File { sha256, .. } => *sha256 = Some(hex.into()),
+        match &mut self.code {
+            ProviderCode::File { sha256, .. } => *sha256 = Some(hex.into()),
             _ => self.has_stray_pin = true,
         }
         self
@@ -224,7 +232,7 @@ impl fmt::Debug for Mount {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Mount")
-            .field("origin", &self.origin.key())
+            .field("origin", &self.code.key())
             .field("name", &self.name)
             .field("priority", &self.priority)
             .field("trust", &self.trust)

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
@@ -12,9 +13,9 @@ use skillrack_model::Diagnostic;
 use skillrack_sdk::Context;
 use skillrack_watch::{Event, Mode, Options, Target, Watcher};
 
-use super::provider::{OriginKey, Provider};
+use super::provider::{Provider, ProviderKey};
 use super::workers::Workers;
-use super::{Instance, Mount};
+use super::{Instance, Lease, Mount};
 use crate::settings::Places;
 
 /// Whether and how skills and settings are watched for changes.
@@ -31,7 +32,7 @@ pub enum Watch {
 }
 
 /// Lets racks share their sources: those with the same provider and options are opened and scanned
-/// once, and one watcher serves them all. A source closes when its last rack is dropped.
+/// once, and one watcher serves them all. A source closes when no rack mounts it any more.
 ///
 /// ```
 /// # #[tokio::main(flavor = "current_thread")] async fn main() -> skillrack::Result<()> {
@@ -51,9 +52,10 @@ pub(crate) trait Watched: Send + Sync {
     fn changed(self: Arc<Self>, files: Option<Vec<PathBuf>>);
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct InstanceKey {
-    origin: OriginKey,
+/// Mounts with equal keys can share an instance.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct InstanceKey {
+    provider: ProviderKey,
     options: String,
     working_dir: Option<PathBuf>,
     cache_dir: Option<PathBuf>,
@@ -61,22 +63,23 @@ struct InstanceKey {
 
 struct Shared {
     workers: Workers,
-    providers: Mutex<HashMap<OriginKey, Provider>>,
-    instances: Mutex<HashMap<InstanceKey, Weak<Instance>>>,
+    providers: Mutex<HashMap<ProviderKey, Provider>>,
+    /// Oldest first, those that are closing included.
+    instances: Mutex<Vec<Weak<Instance>>>,
     watcher: Option<Watcher>,
-    audience: Arc<Audience>,
+    watch_owners: Arc<WatchOwners>,
     next_owner: AtomicU64,
     closed: AtomicBool,
 }
 
 /// The watcher's side of the pool, apart so that its thread does not keep the pool alive.
 #[derive(Default)]
-struct Audience {
+struct WatchOwners {
     owners: Mutex<HashMap<u64, Weak<dyn Watched>>>,
     polling_reason: OnceLock<String>,
 }
 
-impl Audience {
+impl WatchOwners {
     fn tell(&self, event: Event) {
         let changes: Vec<_> = match event {
             Event::Changed(changes) => {
@@ -101,13 +104,13 @@ impl Audience {
 impl SourcePool {
     /// Creates an empty pool.
     pub fn new(watch: Watch) -> Self {
-        let audience = Arc::<Audience>::default();
+        let watch_owners = Arc::<WatchOwners>::default();
         let mode = match watch {
             Watch::Off => None,
             Watch::Events => Some(Mode::Auto),
             Watch::Poll => Some(Mode::Poll),
         };
-        let listener = audience.clone();
+        let listener = watch_owners.clone();
         let watcher =
             mode.map(|mode| Watcher::start(Options::default().mode(mode), move |event| listener.tell(event)));
         Self(Arc::new(Shared {
@@ -115,7 +118,7 @@ impl SourcePool {
             providers: Mutex::default(),
             instances: Mutex::default(),
             watcher,
-            audience,
+            watch_owners,
             next_owner: AtomicU64::new(0),
             closed: AtomicBool::new(false),
         }))
@@ -125,12 +128,9 @@ impl SourcePool {
     /// opens in this pool afterwards.
     pub async fn close(&self) {
         self.0.closed.store(true, Ordering::SeqCst);
-        let instances: Vec<_> = self.0.instances.lock().drain().filter_map(|(_, it)| it.upgrade()).collect();
-        join_all(instances.iter().map(|instance| instance.close())).await;
-    }
-
-    pub(super) fn is_closed(&self) -> bool {
-        self.0.closed.load(Ordering::SeqCst)
+        let instances: Vec<_> = self.0.instances.lock().drain(..).filter_map(|it| it.upgrade()).collect();
+        instances.iter().for_each(|instance| instance.close(Duration::ZERO));
+        join_all(instances.iter().map(|instance| instance.finish_closing())).await;
     }
 
     pub(crate) fn workers(&self) -> &Workers {
@@ -138,48 +138,65 @@ impl SourcePool {
     }
 
     pub(crate) async fn provider(&self, mount: &Mount) -> Result<Provider, Diagnostic> {
-        let (key, origin) = (mount.origin.key(), mount.origin.clone());
-        if matches!(key, OriginKey::InProcess(_) | OriginKey::Unresolved) {
-            return origin.load();
+        let (key, code) = (mount.code.key(), mount.code.clone());
+        if matches!(key, ProviderKey::InProcess(_) | ProviderKey::Unresolved) {
+            return code.load();
         }
         if let Some(provider) = self.0.providers.lock().get(&key) {
             return Ok(provider.clone());
         }
         let provider =
-            self.0.workers.run(mount.deadline, move || origin.load()).await.unwrap_or_else(|cause| {
+            self.0.workers.run_within(mount.deadline, move || code.load()).await.unwrap_or_else(|cause| {
                 let mut fault =
                     Diagnostic::error("source-failed", format!("the library did not load: {cause}"));
-                fault.path = mount.origin.file().map(Into::into);
+                fault.path = mount.code.file().map(Into::into);
                 Err(fault)
             })?;
         self.0.providers.lock().insert(key, provider.clone());
         Ok(provider)
     }
 
-    pub(crate) fn instance(&self, mount: &Mount, provider: Provider, places: &Places) -> Arc<Instance> {
+    /// Returns a lease on the instance for a mount. `current` is the one that the mount has had so far,
+    /// which it keeps whatever its health: a new one at each reload would leak the threads of hung calls.
+    pub(crate) fn lease(
+        &self,
+        mount: &Mount,
+        provider: Provider,
+        places: &Places,
+        current: Option<&Arc<Instance>>,
+    ) -> Arc<Lease> {
         let key = InstanceKey {
-            origin: provider
+            provider: provider
                 .library
                 .clone()
-                .map_or_else(|| mount.origin.key(), |real| OriginKey::File(real, None)),
+                .map_or_else(|| mount.code.key(), |real| ProviderKey::File(real, None)),
             options: mount.options.to_string(),
             working_dir: (!mount.policy.shared).then(|| places.cwd.clone()),
             cache_dir: places.environment.cache_dir().map(|folder| folder.join(&provider.description.id)),
         };
-        let mut instances = self.0.instances.lock();
-        if let Some(instance) = instances.get(&key).and_then(Weak::upgrade) {
-            return instance;
+        if let Some(lease) = current.filter(|it| it.key == key).and_then(|it| it.lease()) {
+            return lease;
         }
-        let context = Context::new(&key.options);
-        let context = key.working_dir.iter().fold(context, Context::with_working_dir);
-        let instance = Instance::new(
-            provider,
-            key.cache_dir.iter().fold(context, Context::with_cache_dir),
-            self.clone(),
-        );
-        instances.retain(|_, instance| instance.strong_count() > 0);
-        instances.insert(key, Arc::downgrade(&instance));
-        instance
+        let mut instances = self.0.instances.lock();
+        let mut same = instances.iter().rev().filter_map(Weak::upgrade).filter(|it| it.key == key);
+        if let Some(lease) = same.find_map(|it| it.lease().filter(|_| !it.has_hung_call(mount.deadline))) {
+            return lease;
+        }
+        let mut context = Context::new(&key.options);
+        if let Some(folder) = &key.working_dir {
+            context = context.with_working_dir(folder);
+        }
+        if let Some(folder) = &key.cache_dir {
+            context = context.with_cache_dir(folder);
+        }
+        let lease =
+            Lease::of_new_instance(key, provider, context, self.clone(), !mount.host_skills.is_empty());
+        if self.0.closed.load(Ordering::SeqCst) {
+            lease.instance.close(Duration::ZERO);
+        }
+        instances.retain(|instance| instance.strong_count() > 0);
+        instances.push(Arc::downgrade(&lease.instance));
+        lease
     }
 
     pub(crate) fn is_watching(&self) -> bool {
@@ -188,18 +205,18 @@ impl SourcePool {
 
     /// Says why events gave way to polling, if they did.
     pub(crate) fn polling_reason(&self) -> Option<&str> {
-        self.0.audience.polling_reason.get().map(String::as_str)
+        self.0.watch_owners.polling_reason.get().map(String::as_str)
     }
 
     /// Returns the number under which `watched` sets its targets, until [`forget`](Self::forget).
     pub(crate) fn enrol(&self, watched: Weak<dyn Watched>) -> u64 {
         let owner = self.0.next_owner.fetch_add(1, Ordering::Relaxed);
-        self.0.audience.owners.lock().insert(owner, watched);
+        self.0.watch_owners.owners.lock().insert(owner, watched);
         owner
     }
 
     pub(crate) fn forget(&self, owner: u64) {
-        self.0.audience.owners.lock().remove(&owner);
+        self.0.watch_owners.owners.lock().remove(&owner);
         if let Some(watcher) = &self.0.watcher {
             watcher.remove(owner);
         }

@@ -15,7 +15,7 @@ type Open = dyn Fn(Context) -> skillrack_sdk::Result<Arc<dyn SkillSource>> + Sen
 
 /// Where a mount's code comes from.
 #[derive(Clone)]
-pub(crate) enum Origin {
+pub(crate) enum ProviderCode {
     File {
         path: PathBuf,
         sha256: Option<String>,
@@ -35,16 +35,16 @@ pub(crate) enum Origin {
     },
 }
 
-/// Tells origins apart.
+/// Tells providers apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum OriginKey {
+pub(crate) enum ProviderKey {
     File(PathBuf, Option<String>),
     Linked(&'static str),
     InProcess(usize),
     Unresolved,
 }
 
-/// An origin that has been checked and can be opened.
+/// Code that has been checked and can be opened.
 #[derive(Clone)]
 pub(crate) struct Provider {
     pub(crate) description: Description,
@@ -53,7 +53,7 @@ pub(crate) struct Provider {
     pub(crate) open: Arc<Open>,
 }
 
-impl Origin {
+impl ProviderCode {
     /// Finds one of skillrack's own providers: linked in if a feature put it here, else in the release.
     pub(crate) fn of_release(id: &str, environment: &Environment) -> Option<Self> {
         linked(id).or_else(|| {
@@ -64,12 +64,12 @@ impl Origin {
         })
     }
 
-    pub(crate) fn key(&self) -> OriginKey {
+    pub(crate) fn key(&self) -> ProviderKey {
         match self {
-            Self::File { path, sha256 } => OriginKey::File(path.clone(), sha256.clone()),
-            Self::Linked { type_name, .. } => OriginKey::Linked(type_name),
-            Self::InProcess { open, .. } => OriginKey::InProcess(Arc::as_ptr(open).cast::<()>().addr()),
-            Self::Unresolved { .. } => OriginKey::Unresolved,
+            Self::File { path, sha256 } => ProviderKey::File(path.clone(), sha256.clone()),
+            Self::Linked { type_name, .. } => ProviderKey::Linked(type_name),
+            Self::InProcess { open, .. } => ProviderKey::InProcess(Arc::as_ptr(open).cast::<()>().addr()),
+            Self::Unresolved { .. } => ProviderKey::Unresolved,
         }
     }
 
@@ -78,6 +78,15 @@ impl Origin {
             Self::File { path, .. } => Some(path),
             _ => None,
         }
+    }
+
+    /// Returns the id to go by if it does not load. A library then goes by its file's name.
+    pub(crate) fn guessed_id(&self) -> String {
+        if let Self::Unresolved { id, .. } = self {
+            return id.clone();
+        }
+        let stem = self.file().and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
+        stem.trim_start_matches("lib").trim_start_matches("skillrack_").to_owned()
     }
 
     /// Checks and loads it. This runs a library's code, so it may block.
@@ -111,7 +120,7 @@ pub(crate) fn file_name(id: &str) -> String {
     format!("{DLL_PREFIX}skillrack_{id}{DLL_SUFFIX}")
 }
 
-fn linked(id: &str) -> Option<Origin> {
+fn linked(id: &str) -> Option<ProviderCode> {
     let mount: Option<super::Mount> = match id {
         #[cfg(feature = "linked")]
         "managed" => Some(super::Mount::linked::<skillrack_source_managed::ManagedSource>()),
@@ -129,13 +138,13 @@ fn linked(id: &str) -> Option<Origin> {
         "git" => Some(super::Mount::linked::<skillrack_source_git::GitSource>()),
         _ => None,
     };
-    mount.map(|mount| mount.origin)
+    mount.map(|mount| mount.code)
 }
 
 /// Holds a built source library to the SDK's contract, and returns its faults. This loads and runs
 /// the library, with `context`, and blocks until it is done.
 pub fn check_library(file: &Path, context: Context) -> Vec<Diagnostic> {
-    match (Origin::File { path: file.to_owned(), sha256: None }).load() {
+    match (ProviderCode::File { path: file.to_owned(), sha256: None }).load() {
         Ok(provider) => {
             let faults = skillrack_sdk::testkit::faults(&provider.description, &*provider.open, context);
             let located = |mut fault: Diagnostic| {

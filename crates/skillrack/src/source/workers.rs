@@ -1,9 +1,8 @@
 //! Threads for calls that may block for ever.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use skillrack_sdk::__boundary::contain;
 use skillrack_sdk::{Error, Result};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
@@ -24,20 +23,28 @@ impl Workers {
         }
     }
 
+    /// Runs `job`, however long it takes.
+    pub(crate) async fn run<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.detach(move || drop(sender.send(contain("it", || Ok(job())))));
+        receiver.await.unwrap_or_else(|_| Err(Error::unavailable("no thread could take the call")))
+    }
+
+    /// Runs a job of skillrack's own, which has no failure to report: its panic is the caller's.
+    pub(crate) async fn run_or_unwind<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> T {
+        self.run(job).await.unwrap_or_else(|cause| std::panic::resume_unwind(Box::new(cause.to_string())))
+    }
+
     /// Runs `job`, and gives up on it at the deadline.
-    pub(crate) async fn run<T: Send + 'static>(
+    pub(crate) async fn run_within<T: Send + 'static>(
         &self,
         deadline: Duration,
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        let (sender, receiver) = oneshot::channel();
-        self.detach(move || drop(sender.send(contain(|| Ok(job())))));
-        match tokio::time::timeout(deadline, receiver).await {
-            Ok(outcome) => {
-                outcome.unwrap_or_else(|_| Err(Error::unavailable("no thread could take the call")))
-            }
-            Err(_) => Err(overdue(deadline)),
-        }
+        tokio::time::timeout(deadline, self.run(job)).await.unwrap_or_else(|_| Err(overdue(deadline)))
     }
 }
 
@@ -51,16 +58,4 @@ impl Drop for Workers {
 
 pub(crate) fn overdue(deadline: Duration) -> Error {
     Error::unavailable(format!("it gave no answer within {deadline:?}"))
-}
-
-/// Turns a panic into an error. Libraries contain their own; this is for sources in this process.
-pub(crate) fn contain<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
-    let describe = |panic: Box<dyn Any + Send>| {
-        let text = panic
-            .downcast_ref::<&str>()
-            .copied()
-            .or_else(|| panic.downcast_ref::<String>().map(String::as_str));
-        Err(Error::failed(format!("it panicked: {}", text.unwrap_or("no message"))))
-    };
-    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(describe)
 }

@@ -7,11 +7,8 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 
 use super::{Conversation, View};
-use crate::rack::{Core, NestedFolder, Skill, Status};
+use crate::rack::{Core, MAX_NESTED_DEPTH, NestedFolder, Skill, Status};
 use crate::settings::Places;
-
-/// Nested skills are looked for this many folders below the working directory.
-const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Default)]
 pub(crate) struct Touched {
@@ -54,7 +51,8 @@ impl Touched {
         let mut folders = BTreeSet::new();
         for parent in files.iter().filter_map(|file| file.parent()) {
             let mut folder = cwd.to_owned();
-            for part in parent.iter().take(MAX_DEPTH) {
+            // The rack reports the first folder past the limit.
+            for part in parent.iter().take(MAX_NESTED_DEPTH + 1) {
                 folder.push(part);
                 if !self.folders.contains_key(&folder) {
                     folders.insert(folder.clone());

@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 use super::Feed;
 use super::workers::Workers;
 
-pub(super) const LANES: usize = 4;
+pub(super) const MAX_NESTED_LISTINGS: usize = 4;
 
 /// Feeds that wait their turn hold no thread, and one that is dropped meanwhile is never listed.
 #[derive(Clone, Default)]
-pub(super) struct Lanes(Arc<Mutex<Queue>>);
+pub(super) struct NestedQueue(Arc<Mutex<Queue>>);
 
 #[derive(Default)]
 struct Queue {
@@ -20,11 +20,11 @@ struct Queue {
     running: usize,
 }
 
-impl Lanes {
+impl NestedQueue {
     pub(super) fn push(&self, feed: &Arc<Feed>, workers: &Workers) {
         let mut queue = self.0.lock();
         queue.waiting.push_back(Arc::downgrade(feed));
-        if queue.running < LANES {
+        if queue.running < MAX_NESTED_LISTINGS {
             queue.running += 1;
             drop(queue);
             let this = self.clone();
@@ -36,7 +36,7 @@ impl Lanes {
         }
     }
 
-    /// Gives up the lane if nothing waits.
+    /// Gives up the thread if nothing waits.
     fn next(&self) -> Option<Arc<Feed>> {
         let mut queue = self.0.lock();
         let feed = std::iter::from_fn(|| queue.waiting.pop_front()).find_map(|feed| feed.upgrade());

@@ -3,8 +3,9 @@
 use std::fs;
 
 use serde_json::json;
-use skillrack::{Call, Caller, ErrorKind, Event, ToolCall, Watch};
-use skillrack_tests::Sandbox;
+use skillrack::exec::{Command, ExecError, Executor, Output};
+use skillrack::{BoxFuture, Call, Caller, ErrorKind, Event, ToolCall, Watch};
+use skillrack_tests::{Lifeline, Sandbox};
 
 use crate::live::{Live, names};
 
@@ -97,4 +98,50 @@ async fn without_watching_a_blocked_skill_is_refused_as_stale() {
     sandbox.skill("home", "free", "", "second");
     assert_eq!(live.session.invoke(Call::by_user("locked")).await.unwrap_err().kind(), ErrorKind::Stale);
     assert_eq!(live.body("free").await, "second");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_hook_that_hangs_delays_no_rule_and_ends_with_its_rack() {
+    for matcher in ["skills", "skills|policy_settings"] {
+        let sandbox = Sandbox::new();
+        let mut lifeline = Lifeline::new(&sandbox);
+        let hook = json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": Lifeline::HANG }] });
+        let hooks = json!({ "ConfigChange": [hook] });
+        sandbox.write("home/.claude/settings.json", json!({ "hooks": hooks }).to_string());
+        for name in ["edited", "denied"] {
+            sandbox.skill("home", name, "", "one");
+        }
+        let mut live = Live::open(&sandbox, Watch::Events).await;
+        sandbox.skill("home", "edited", "", "second");
+        lifeline.ready().await;
+
+        sandbox.write("managed/managed-settings.json", r#"{"permissions": {"deny": ["Skill(denied)"]}}"#);
+        live.wait(|event| (event == Event::Settings).then_some(())).await;
+        let refusal = live.session.invoke(Call::by_user("denied")).await.unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::PermissionDenied);
+        assert_eq!(live.body("edited").await, "one");
+        live.rack.close().await;
+        lifeline.assert_all_gone().await;
+    }
+}
+
+struct Panicking;
+
+impl Executor for Panicking {
+    fn run(&self, _command: Command) -> BoxFuture<'_, Result<Output, ExecError>> {
+        panic!("out of cheese")
+    }
+}
+
+#[tokio::test]
+async fn a_panic_in_the_hosts_executor_blocks_the_change_and_reloading_goes_on() {
+    let sandbox = guarded("nothing");
+    let mut live = Live::of(sandbox.rack().executor(Panicking), Watch::Events).await;
+    for name in ["first", "second"] {
+        sandbox.skill("home", name, "", "x");
+        let (blocked_name, reason) = blocked(&mut live).await;
+        assert!(blocked_name.unwrap() == name && reason.contains("panicked"), "{reason}");
+    }
+    assert!(names(&live.session).is_empty());
 }

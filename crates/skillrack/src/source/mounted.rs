@@ -1,0 +1,26 @@
+//! A mount with its instance.
+
+use std::sync::Arc;
+
+use skillrack_sdk::{Result, SkillSource};
+
+use super::instance::closed;
+use super::{Instance, Mount};
+
+/// A mount whose provider has loaded.
+pub(crate) struct Mounted {
+    pub(crate) name: String,
+    pub(crate) mount: Mount,
+    pub(crate) instance: Arc<Instance>,
+}
+
+impl Mounted {
+    /// Calls the source on a worker, and gives up at the mount's deadline.
+    pub(crate) async fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&dyn SkillSource) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let ticket = self.instance.admit(self.mount.deadline).ok_or_else(closed)?;
+        self.instance.call(ticket, self.mount.deadline, call).await
+    }
+}
