@@ -90,6 +90,7 @@ async fn stop_signal() {
         _ = received(SignalKind::interrupt()) => {}
         _ = received(SignalKind::terminate()) => {}
         _ = received(SignalKind::hangup()) => {}
+        _ = received(SignalKind::quit()) => {}
     }
 }
 

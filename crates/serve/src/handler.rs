@@ -10,11 +10,13 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use skillrack::Skill;
+use skillrack::{Skill, ToolCall};
 
-use crate::catalog::Catalog;
+use crate::agents::Agent;
 use crate::extension::Extension;
-use crate::{MCP_SOURCE, notices, prompts, tools};
+use crate::owned_work::WorkSender;
+use crate::served_skills::ServedSkills;
+use crate::{MCP_SOURCE, listing, notices, prompts, tools};
 
 /// What this server and the MCP source both call themselves.
 const NAME: &str = "skillrack";
@@ -25,8 +27,10 @@ type Answer<T> = Result<T, ErrorData>;
 
 #[derive(Clone)]
 pub(crate) struct Handler {
-    pub(crate) catalog: Arc<Catalog>,
-    pub(crate) extension: Arc<Extension>,
+    served: Arc<ServedSkills>,
+    extension: Arc<Extension>,
+    /// Where invocations go if they can run commands.
+    owner: Option<WorkSender>,
 }
 
 pub(crate) struct ListRequest {
@@ -35,17 +39,28 @@ pub(crate) struct ListRequest {
 }
 
 impl Handler {
-    pub(crate) fn new(catalog: Arc<Catalog>) -> Self {
-        Self { extension: Arc::new(Extension::new(catalog.clone())), catalog }
+    pub(crate) fn new(served: Arc<ServedSkills>, owner: Option<WorkSender>) -> Self {
+        Self { extension: Arc::new(Extension::new(served.clone())), served, owner }
+    }
+
+    /// Dropping an invocation is what ends its commands.
+    async fn until_cancelled<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl Future<Output = Answer<T>> + Send + 'static,
+    ) -> Answer<T> {
+        let work = context.ct.clone().run_until_cancelled_owned(Box::pin(work));
+        let answer = match &self.owner {
+            Some(owner) => owner.run(work).await.flatten(),
+            None => work.await,
+        };
+        answer.unwrap_or_else(|| Err(ErrorData::internal_error("the request was cancelled", None)))
     }
 }
 
 impl ListRequest {
     fn new(params: Option<PaginatedRequestParams>, context: &Context) -> Self {
-        Self::of_client(params.and_then(|params| params.cursor), context.client_info().as_ref())
-    }
-
-    pub(crate) fn of_client(cursor: Option<String>, client: Option<&Implementation>) -> Self {
+        let (cursor, client) = (params.and_then(|params| params.cursor), context.client_info());
         Self { cursor, is_from_skillrack: client.is_some_and(|client| client.name == NAME) }
     }
 
@@ -67,6 +82,7 @@ impl ServerHandler for Handler {
             .enable_skills_with_directory_read();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new(NAME, env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
     }
 
     async fn list_skills(
@@ -105,15 +121,20 @@ impl ServerHandler for Handler {
         self.extension.read_directory(&params.uri, params.cursor.as_deref()).await
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(tools::list(&self.catalog)))
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Answer<ListToolsResult> {
+        let agent = context.client_info().and_then(|client| Agent::named(&client.name));
+        let listing = listing::for_client(&self.served, agent).await;
+        Ok(ListToolsResult::with_all_items(tools::list(&self.served, &listing)))
     }
 
     async fn call_tool(&self, params: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
-        let input = params.arguments.unwrap_or_default().into();
-        until_cancelled(&context, Box::pin(tools::call(&self.catalog, &params.name, &input)))
-            .await
-            .map(Into::into)
+        let (served, input) = (self.served.clone(), params.arguments.unwrap_or_default().into());
+        let call = async move { tools::call(&served, ToolCall::new(params.name, input)).await };
+        self.until_cancelled(&context, call).await.map(Into::into)
     }
 
     async fn list_prompts(
@@ -121,7 +142,7 @@ impl ServerHandler for Handler {
         params: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListPromptsResult> {
-        prompts::list(&self.catalog, &ListRequest::new(params, &context))
+        prompts::list(&self.served, &ListRequest::new(params, &context))
     }
 
     async fn get_prompt(
@@ -129,10 +150,9 @@ impl ServerHandler for Handler {
         params: GetPromptRequestParams,
         context: Context,
     ) -> Answer<GetPromptResponse> {
-        let arguments = params.arguments.unwrap_or_default();
-        until_cancelled(&context, Box::pin(prompts::get(&self.catalog, &params.name, &arguments)))
-            .await
-            .map(Into::into)
+        let (served, arguments) = (self.served.clone(), params.arguments.unwrap_or_default());
+        let get = async move { prompts::get(&served, &params.name, &arguments).await };
+        self.until_cancelled(&context, get).await.map(Into::into)
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -141,17 +161,11 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, subscription: SubscriptionContext) -> Answer<()> {
         tokio::select! {
-            () = notices::tell_subscriber(&subscription, self.catalog.changes()) => {}
+            () = notices::tell_subscriber(&subscription, self.served.changes()) => {}
             () = subscription.cancelled() => {}
         }
         Ok(())
     }
-}
-
-/// Dropping an invocation is what ends its commands.
-async fn until_cancelled<T>(context: &Context, work: impl Future<Output = Answer<T>>) -> Answer<T> {
-    let answer = context.ct.run_until_cancelled(work).await;
-    answer.unwrap_or_else(|| Err(ErrorData::internal_error("the request was cancelled", None)))
 }
 
 /// Quotes a client's or an author's text in a message, cut short and with control characters escaped.

@@ -17,14 +17,18 @@
 //! # Ok(()) }
 //! ```
 
-mod catalog;
+mod agents;
 mod error;
 mod extension;
 mod handler;
 mod http;
+mod line_transport;
+mod listing;
 mod notices;
+mod owned_work;
 mod page;
 mod prompts;
+mod served_skills;
 mod server;
 mod tools;
 mod uri;

@@ -7,36 +7,36 @@ use rmcp::model::{
 use serde_json::Value;
 use skillrack::{Call, Caller, ErrorKind, Skill};
 
-use crate::catalog::Catalog;
 use crate::handler::{ListRequest, explain, quoted};
 use crate::page::page;
+use crate::served_skills::ServedSkills;
 use crate::tools::text_of;
 
 /// The one argument of a skill that names none.
 const WHOLE_LINE: &str = "args";
 
-pub(crate) fn list(catalog: &Catalog, request: &ListRequest) -> Result<ListPromptsResult, ErrorData> {
-    let table = catalog.table();
+pub(crate) fn list(served: &ServedSkills, request: &ListRequest) -> Result<ListPromptsResult, ErrorData> {
+    let table = served.table();
     let page = page(table.offered_to(Caller::User), Skill::name, request.cursor.as_deref())?;
     let prompts = page.items.iter().filter(|skill| request.wants(skill)).map(prompt).collect();
     Ok(ListPromptsResult { next_cursor: page.next, ..ListPromptsResult::with_all_items(prompts) })
 }
 
 pub(crate) async fn get(
-    catalog: &Catalog,
+    served: &ServedSkills,
     name: &str,
     given: &JsonObject,
 ) -> Result<GetPromptResult, ErrorData> {
     let missing = || ErrorData::invalid_params(format!("there is no prompt {}", quoted(name)), None);
-    let skill = catalog.offered(name, Caller::User).ok_or_else(missing)?;
+    let skill = served.offered(name, Caller::User).ok_or_else(missing)?;
     let call = call(&skill, given).map_err(|message| ErrorData::invalid_params(message, None))?;
-    let invocation = catalog.session().await.invoke(call).await.map_err(|cause| match cause.kind() {
+    let invocation = served.session().await.invoke(call).await.map_err(|cause| match cause.kind() {
         ErrorKind::SourceFailed | ErrorKind::Stale | ErrorKind::ShellFailed | ErrorKind::ShellTimeout => {
             ErrorData::internal_error(explain(&cause), None)
         }
         _ => ErrorData::invalid_params(explain(&cause), None),
     })?;
-    let message = PromptMessage::new_text(Role::User, text_of(invocation.rendered(), catalog.reach));
+    let message = PromptMessage::new_text(Role::User, text_of(invocation.rendered(), served));
     Ok(GetPromptResult::new(vec![message]).with_description(&skill.header().description))
 }
 

@@ -7,16 +7,13 @@ use std::sync::Arc;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use skillrack::{Budget, Diagnostic, Rack};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::catalog::{Catalog, Options, Reach};
 use crate::handler::Handler;
-use crate::{Error, Listener, MAX_REQUEST_BYTES, notices};
-
-/// A server does not know its client's model, so it assumes a common size.
-const CONTEXT_TOKENS: u64 = 200_000;
+use crate::line_transport::LineTransport;
+use crate::served_skills::{Options, ServedSkills, Transport};
+use crate::{Error, Listener, notices, owned_work};
 
 /// An MCP server for a rack's skills. Open the rack with [`Watch`](skillrack::Watch), and clients hear
 /// of changes. Dropping the future that serves stops the server.
@@ -30,7 +27,8 @@ impl Server {
             rack: rack.clone(),
             include_mcp: false,
             touched: Vec::new(),
-            budget: Budget::for_context(CONTEXT_TOKENS),
+            budget: None,
+            local_paths: false,
             report: Box::new(|diagnostic| tracing::warn!("{}", diagnostic.message)),
         })
     }
@@ -47,9 +45,16 @@ impl Server {
         self
     }
 
-    /// Sets the room for the listing in the `Skill` tool. The default is that of 200,000 tokens of context.
+    /// Sets the room for the listing in the `Skill` tool. The default is what the client is known to keep.
     pub fn budget(mut self, budget: Budget) -> Self {
-        self.0.budget = budget;
+        self.0.budget = Some(budget);
+        self
+    }
+
+    /// Says that HTTP clients are on this machine, so that their models are told each skill's folder and can
+    /// run its scripts. A client on a stream always is.
+    pub fn local_paths(mut self) -> Self {
+        self.0.local_paths = true;
         self
     }
 
@@ -70,11 +75,12 @@ impl Server {
         input: impl AsyncRead + Send + Unpin + 'static,
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Result<(), Error> {
-        let (catalog, follow) = Catalog::open(self.0, Reach::Local).await;
-        let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);
+        let (served, follow) = ServedSkills::open(self.0, Transport::Stream).await;
+        let transport = LineTransport::new(input, output);
+        let (owner, invocations) = owned_work::channel();
         let serve = async {
-            let changes = catalog.changes();
-            let running = match Handler::new(catalog).serve(transport).await {
+            let changes = served.changes();
+            let running = match Handler::new(served, Some(owner)).serve(transport).await {
                 Ok(running) => running,
                 Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
                 Err(cause) => return Err(Error::Protocol(cause.to_string())),
@@ -87,15 +93,16 @@ impl Server {
         };
         tokio::select! {
             outcome = serve => outcome,
+            never = invocations => match never {},
             never = follow => match never {},
         }
     }
 
     /// Serves any number of clients, and keeps no state for any. Embedded shell never runs.
     pub async fn serve_http(self, listener: Listener) -> Infallible {
-        let (catalog, follow) = Catalog::open(self.0, Reach::Remote).await;
+        let (served, follow) = ServedSkills::open(self.0, Transport::Http).await;
         tokio::select! {
-            never = listener.serve(Arc::clone(&catalog)) => never,
+            never = listener.serve(Arc::clone(&served)) => never,
             never = follow => never,
         }
     }

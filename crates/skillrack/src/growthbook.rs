@@ -29,6 +29,8 @@ const MAX_PAYLOAD: usize = 16 << 20;
 /// the last known rules hold. A flag that is not among them is left to skillrack's configuration. Clones
 /// share the task, which ends with the last of them.
 ///
+/// HTTPS trusts the public authorities and the system's certificates, or those that `SSL_CERT_FILE` names.
+///
 /// ```no_run
 /// # async fn open() -> skillrack::Result<()> {
 /// use skillrack::{GrowthBook, Rack};
@@ -45,7 +47,7 @@ struct Shared {
     http: reqwest::Client,
     url: reqwest::Url,
     sdk: GrowthBookClient,
-    handover: Arc<Handover>,
+    next_payload: Arc<NextPayload>,
     /// The payload in force. It is held during a fetch, so that an old answer never lands last.
     payload: tokio::sync::Mutex<Value>,
     signals: Mutex<Vec<FlagSignal>>,
@@ -55,7 +57,7 @@ struct Shared {
 
 /// The payload that the SDK is to take next. It always has one, so the SDK never fetches.
 #[derive(Default)]
-struct Handover(Mutex<GrowthBookResponse>);
+struct NextPayload(Mutex<GrowthBookResponse>);
 
 /// The options of a [`GrowthBook`].
 #[must_use]
@@ -119,15 +121,17 @@ impl GrowthBookBuilder {
         })?;
         let http = reqwest::Client::builder().timeout(FETCH_TIMEOUT);
         let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let handover = Arc::<Handover>::default();
+        let next_payload = Arc::<NextPayload>::default();
         let sdk = GrowthBookClientBuilder::new().api_url(self.api_host).client_key(self.client_key);
-        let sdk = sdk.cache(handover.clone()).refresh_interval(self.interval);
-        let sdk = self.decryption_key.into_iter().fold(sdk, GrowthBookClientBuilder::decryption_key);
+        let mut sdk = sdk.cache(next_payload.clone()).refresh_interval(self.interval);
+        if let Some(key) = self.decryption_key {
+            sdk = sdk.decryption_key(key);
+        }
         let shared = Arc::new(Shared {
             http: if is_loopback { http.no_proxy() } else { http }.build().map_err(http_failure)?,
             url,
             sdk: sdk.build().await.map_err(failure)?,
-            handover,
+            next_payload,
             payload: Default::default(),
             signals: Mutex::default(),
             last_error: Mutex::default(),
@@ -174,7 +178,7 @@ impl Shared {
         if payload == *in_force {
             return Ok(false);
         }
-        *self.handover.0.lock() = serde_json::from_value(payload.clone()).map_err(failure)?;
+        *self.next_payload.0.lock() = serde_json::from_value(payload.clone()).map_err(failure)?;
         self.sdk.try_refresh().await.map_err(failure)?;
         *in_force = payload;
         Ok(true)
@@ -194,7 +198,7 @@ impl Shared {
     }
 }
 
-impl FeatureCache for Handover {
+impl FeatureCache for NextPayload {
     fn get(&self, _key: &str) -> BoxFuture<'_, Option<GrowthBookResponse>> {
         Box::pin(async { Some(std::mem::take(&mut *self.0.lock())) })
     }

@@ -123,7 +123,7 @@ fn a_hidden_skill_is_not_among_the_files_of_one_around_it() {
     );
     assert_eq!(
         client.tool("SkillFile", json!({ "skill": "outer", "path": "more/manual/SKILL.md" })).unwrap_err(),
-        "`outer` has no file `more/manual/SKILL.md`. It has `SKILL.md`, `more/notes.md`."
+        "`outer` has no file `more/manual/SKILL.md` (it has `SKILL.md`, `more/notes.md`)"
     );
 }
 

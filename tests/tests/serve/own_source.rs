@@ -104,3 +104,23 @@ fn the_reading_of_one_skill_never_waits_for_another() {
     eventually(|| client.all("prompts/list", "prompts").len() == 2 * SKILLS);
     assert_eq!(client.skill_uris().len(), 2 * SKILLS);
 }
+
+#[test]
+fn a_server_is_told_the_project() {
+    let sandbox = Sandbox::new();
+    let entry = |name: &str, project: &str| json!({ "command": "sh", "args": ["-c", format!("echo {project} >'{}'", sandbox.path(name).display())] });
+    let file = json!({ "mcpServers": { "a": entry("from-file", "$(printenv CLAUDE_PROJECT_DIR)") } });
+    let file = sandbox.write("servers.json", file.to_string());
+    let config =
+        json!({ "version": 1, "mcpServers": { "b": entry("from-config", "${CLAUDE_PROJECT_DIR}") } });
+    sandbox.write("home/.config/skillrack/config.json", config.to_string());
+
+    sandbox.run(&["list", "--mcp-config", file.to_str().unwrap()]);
+
+    for name in ["from-file", "from-config"] {
+        assert_eq!(
+            fs::read_to_string(sandbox.path(name)).unwrap().trim(),
+            sandbox.path("project").to_str().unwrap()
+        );
+    }
+}

@@ -51,11 +51,25 @@ fn the_model_reads_files_by_any_path_that_it_was_given() {
     }
     assert_eq!(
         client.tool("SkillFile", json!({ "skill": "point", "path": "note.md" })).unwrap_err(),
-        "`point` has no file `note.md`. It has `SKILL.md`, `notes.md`."
+        "`point` has no file `note.md` (it has `SKILL.md`, `notes.md`)"
     );
     let call = json!({ "name": "SkillFile", "arguments": { "skill": "greet", "path": "wave.png" } });
     let picture = client.result("tools/call", call)["content"][0].take();
     assert_eq!(picture, json!({ "type": "image", "data": "iVBOR/8A", "mimeType": "image/png" }));
+}
+
+#[test]
+fn a_rule_against_reading_a_file_holds_for_the_file_tool() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("home", "point", "", "Body.");
+    for name in ["open.md", "keys.md"] {
+        sandbox.write(format!("home/.claude/skills/point/{name}"), "Notes.");
+    }
+    let mut client = Piped::start(serve(&sandbox, &["--deny", "Read(~/**/keys.md)"]), Era::Current);
+
+    let mut read = |path| client.tool("SkillFile", json!({ "skill": "point", "path": path }));
+    assert_eq!(read("open.md").unwrap(), "Notes.");
+    assert!(read("keys.md").unwrap_err().contains("is refused"));
 }
 
 #[test]
@@ -116,6 +130,24 @@ async fn a_cancelled_load_ends_its_command() {
     assert_eq!(client.skill_uris(), ["skill://wait/SKILL.md"]);
 }
 
+#[tokio::test]
+#[cfg(unix)]
+async fn a_signal_ends_the_commands_under_way() {
+    use rustix::process::{Pid, Signal, kill_process};
+    for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT].repeat(5) {
+        let sandbox = Sandbox::new();
+        let mut lifeline = Lifeline::new(&sandbox);
+        sandbox.write("project/wait", format!("#!/bin/sh\n{}\n", Lifeline::HANG));
+        sandbox.skill("home", "wait", "", "!`./wait`");
+        let mut client = Piped::start(serve(&sandbox, &["--allow", "Bash(./wait)"]), Era::Older);
+
+        client.send("prompts/get", json!({ "name": "wait" }));
+        lifeline.ready().await;
+        kill_process(Pid::from_child(&client.process.child), signal).unwrap();
+        lifeline.assert_all_gone().await;
+    }
+}
+
 #[test]
 fn bad_lines_are_refused_and_the_end_of_input_ends_the_server() {
     let sandbox = with_greet();
@@ -123,7 +155,21 @@ fn bad_lines_are_refused_and_the_end_of_input_ends_the_server() {
     let search = |length| json!({ "name": "SkillSearch", "arguments": { "query": "x".repeat(length) } });
     assert_eq!(client.error("tools/call", search(1 << 20)).0, -32600);
     assert_eq!(client.result("tools/call", search(1_000_000))["content"][0]["text"], "No skill matches.");
-    client.write("not JSON");
+    for (line, id, code) in [
+        ("not JSON", json!(null), -32700),
+        (
+            r#"{"jsonrpc":"2.0","method":"ping","params":{"half":"\ud83d"},"id":"late"}"#,
+            json!("late"),
+            -32700,
+        ),
+        (r#"{"jsonrpc":"2.0","id":70,"method":"ping""#, json!(70), -32700),
+        (r#"{"jsonrpc":"2.0","id":71,"method":5}"#, json!(71), -32600),
+        ("[]", json!(null), -32600),
+    ] {
+        client.write(&format!("\r\n{line}"));
+        let refusal = client.receive();
+        assert_eq!((&refusal["id"], &refusal["error"]["code"]), (&id, &json!(code)), "{line}");
+    }
     assert_eq!(client.skill_uris(), ["skill://greet/SKILL.md"]);
 
     client.process.child.stdin.take();

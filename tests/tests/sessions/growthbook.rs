@@ -134,3 +134,45 @@ async fn an_encrypted_payload_is_read_with_its_key() {
     let flags = GrowthBook::builder(service.server.url(), KEY).decryption_key(ZEROS).connect().await.unwrap();
     assert_eq!(skillrack::Flags::is_on(&flags, "beta", &Default::default()), Some(true));
 }
+
+/// The certificates are named by a variable, so each half of this test runs in a process of its own.
+#[test]
+#[cfg(feature = "peer-tests")]
+fn openssl_is_trusted_just_when_the_system_has_its_authority() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    use skillrack_tests::Finished;
+
+    const HOST_VARIABLE: &str = "SKILLRACK_TEST_GROWTHBOOK_HOST";
+    if let Ok(host) = std::env::var(HOST_VARIABLE) {
+        let connecting = GrowthBook::builder(host, KEY).connect();
+        let flags = tokio::runtime::Runtime::new().unwrap().block_on(connecting).unwrap();
+        return assert!(flags.last_error().is_none(), "{flags:?}");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(format!("api/features/{KEY}"), beta_for("pro").to_string());
+    let script = "new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1'
+        $new -subj /CN=authority -keyout ca.key -out ca.pem
+        $new -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \\
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false
+        exec openssl s_server -accept 127.0.0.1:0 -cert server.pem -key server.key -WWW";
+    let mut server = Command::new("sh")
+        .args(["-ec", script])
+        .current_dir(sandbox.path(""))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
+    let host =
+        lines.find_map(|line| Some(format!("https://{}", line.ok()?.strip_prefix("ACCEPT ")?))).unwrap();
+
+    let mut client = Command::new(std::env::current_exe().unwrap());
+    client.args(["--exact", std::thread::current().name().unwrap()]).env(HOST_VARIABLE, host);
+    let without = Finished::of(&mut client);
+    let with = Finished::of(client.env("SSL_CERT_FILE", sandbox.path("ca.pem")));
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(without.stdout.contains("UnknownIssuer"), "{without:?}");
+    assert!(with.stdout.contains(" 1 passed"), "{with:?}");
+}

@@ -28,6 +28,9 @@ pub struct Serve {
     /// Also answer to this host name, such as a load balancer's
     #[arg(long, value_name = "HOST", requires = "http")]
     allow_host: Vec<String>,
+    /// Tell HTTP clients each skill's folder, so that an agent on this machine can run its scripts
+    #[arg(long, requires = "http")]
+    local_paths: bool,
     /// Also connect to MCP servers, and serve their skills
     #[arg(long)]
     include_mcp: bool,
@@ -48,9 +51,17 @@ impl Serve {
         let rack = app.open(|rack| if include_mcp { rack } else { rack.without("mcp") }.watch(watch)).await?;
         report_diagnostics(rack);
 
-        let server = Server::new(rack).on_diagnostic(|diagnostic| output::tell_diagnostics(&[diagnostic]));
-        let server = app.options.touch.iter().fold(server, Server::touch);
-        let server = if include_mcp { server.include_mcp() } else { server };
+        let mut server =
+            Server::new(rack).on_diagnostic(|diagnostic| output::tell_diagnostics(&[diagnostic]));
+        for file in &app.options.touch {
+            server = server.touch(file);
+        }
+        if include_mcp {
+            server = server.include_mcp();
+        }
+        if self.local_paths {
+            server = server.local_paths();
+        }
         let Some(http) = http else {
             let rack = rack.clone();
             tokio::spawn(async move { rack.load_all().await });
@@ -71,9 +82,13 @@ impl Serve {
             })?),
             None => env::var_os(TOKEN_VARIABLE).map(|token| token.to_string_lossy().into_owned()),
         };
-        let token = token.as_deref().map(|token| token.trim_start_matches('\u{feff}').trim());
-        let http = token.into_iter().fold(Http::new(address), Http::token);
-        let http = self.allow_host.iter().fold(http, Http::allow_host);
+        let mut http = Http::new(address);
+        if let Some(token) = token {
+            http = http.token(token.trim_start_matches('\u{feff}').trim());
+        }
+        for host in &self.allow_host {
+            http = http.allow_host(host);
+        }
         http.check().map_err(failure)?;
         Ok(http)
     }

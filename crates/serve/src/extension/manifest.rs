@@ -2,13 +2,12 @@
 
 use bytes::Bytes;
 use rmcp::model::{Skill as Entry, SkillFrontmatter, SkillResource, SkillResources, sha256_digest};
-use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 use skillrack::{Session, Skill};
 use skillrack_model::{normalised, read_skill, strict_header_json};
 
 use super::fault::Fault;
-use crate::catalog::Table;
+use crate::served_skills::SkillTable;
 use crate::uri::{self, SKILL_FILE};
 
 /// The extension's limits for one skill, `SKILL.md` included.
@@ -25,8 +24,8 @@ pub(crate) struct Manifest {
     pub(super) files: Vec<File>,
     /// The text may differ at every read, so no digest is given out.
     is_dynamic: bool,
-    /// Its entry, ready to send.
-    json: Box<RawValue>,
+    /// The length of its entry as JSON.
+    json_bytes: usize,
 }
 
 pub(super) struct File {
@@ -38,7 +37,7 @@ impl Manifest {
     /// Also returns the `SKILL.md` that it describes.
     pub(super) async fn read(
         session: &Session,
-        table: &Table,
+        table: &SkillTable,
         skill: &Skill,
     ) -> Result<(Self, Bytes), Fault> {
         let (text, frontmatter) = document(session, skill).await?;
@@ -57,21 +56,16 @@ impl Manifest {
             // A file may have grown since it was listed.
             check_size(files.iter().map(|file| file.resource.size).sum())?;
         }
-        let mut manifest =
-            Self { frontmatter, root, files, is_dynamic: skill.is_volatile(), json: Box::default() };
+        let mut manifest = Self { frontmatter, root, files, is_dynamic: skill.is_volatile(), json_bytes: 0 };
         let entry = manifest.entry();
         // One invalid entry would fail its whole page.
         entry.validate().map_err(Fault::in_skill)?;
-        manifest.json = to_raw_value(&entry).map_err(Fault::in_skill)?;
+        manifest.json_bytes = serde_json::to_vec(&entry).map_err(Fault::in_skill)?.len();
         Ok((manifest, text))
     }
 
-    pub(crate) fn json(&self) -> &RawValue {
-        &self.json
-    }
-
     pub(super) fn weight(&self) -> usize {
-        self.json.get().len()
+        self.json_bytes
     }
 
     pub(crate) fn entry(&self) -> Entry {
@@ -90,7 +84,7 @@ impl Manifest {
 
 impl PartialEq for Manifest {
     fn eq(&self, other: &Self) -> bool {
-        self.json.get() == other.json.get()
+        self.entry() == other.entry()
     }
 }
 

@@ -3,9 +3,9 @@
 mod fault;
 mod manifest;
 mod media;
+mod read_limits;
 mod stamp;
 mod store;
-mod turns;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,9 +21,9 @@ use rmcp::model::{
 use skillrack::{Caller, Skill};
 use store::Store;
 
-use crate::catalog::Catalog;
 use crate::handler::{ListRequest, quoted};
 use crate::page::{cursor_after, page};
+use crate::served_skills::ServedSkills;
 use crate::uri::{self, SKILL_FILE};
 
 /// A page ends early once its entries pass this, to stay below what clients take as one message.
@@ -31,13 +31,13 @@ const PAGE_BYTES: usize = 4 << 20;
 const READS_PER_PAGE: usize = 8;
 
 pub(crate) struct Extension {
-    catalog: Arc<Catalog>,
+    served: Arc<ServedSkills>,
     store: Store,
 }
 
 impl Extension {
-    pub(crate) fn new(catalog: Arc<Catalog>) -> Self {
-        Self { store: Store::new(catalog.clone()), catalog }
+    pub(crate) fn new(served: Arc<ServedSkills>) -> Self {
+        Self { store: Store::new(served.clone()), served }
     }
 
     pub(crate) async fn list_skills(&self, request: ListRequest) -> Result<ListSkillsResult, ErrorData> {
@@ -60,7 +60,7 @@ impl Extension {
     pub(crate) async fn manifest(&self, uri: &str) -> Result<Arc<Manifest>, ErrorData> {
         let missing = || ErrorData::invalid_params(format!("there is no skill {}", quoted(uri)), None);
         let (skill, _) = self.locate(uri).ok_or_else(missing)?;
-        let manifest = self.store.manifest(&self.catalog.table(), &skill).await;
+        let manifest = self.store.manifest(&self.served.table(), &skill).await;
         let manifest = manifest.map_err(|fault| fault.to_error(&skill, ErrorCode::INVALID_PARAMS))?;
         let is_its_own = manifest.file(SKILL_FILE).is_some_and(|file| file.resource.uri == uri);
         if is_its_own { Ok(manifest) } else { Err(missing()) }
@@ -69,7 +69,7 @@ impl Extension {
     pub(crate) async fn read_file(&self, uri: &str) -> Result<ReadResourceResult, ErrorData> {
         let missing = || ErrorData::resource_not_found(format!("there is no file {}", quoted(uri)), None);
         let (skill, path) = self.locate(uri).ok_or_else(missing)?;
-        let bytes = self.store.file(&self.catalog.table(), &skill, &path).await;
+        let bytes = self.store.file(&self.served.table(), &skill, &path).await;
         let bytes = bytes.map_err(|fault| fault.to_error(&skill, ErrorCode::RESOURCE_NOT_FOUND))?;
         Ok(ReadResourceResult::new(vec![contents(uri, &bytes.ok_or_else(missing)?)]))
     }
@@ -81,7 +81,7 @@ impl Extension {
     ) -> Result<ListResourcesResult, ErrorData> {
         let missing = || ErrorData::invalid_params(format!("there is no directory {}", quoted(uri)), None);
         let (skill, path) = self.locate(uri).ok_or_else(missing)?;
-        let manifest = self.store.manifest(&self.catalog.table(), &skill).await;
+        let manifest = self.store.manifest(&self.served.table(), &skill).await;
         let manifest = manifest.map_err(|fault| fault.to_error(&skill, ErrorCode::INVALID_PARAMS))?;
         let children = children(&manifest, &path);
         if children.is_empty() {
@@ -95,22 +95,22 @@ impl Extension {
     /// An alias has no URI, so that each file has only one.
     fn locate(&self, uri: &str) -> Option<(Skill, String)> {
         let (name, path) = uri::parse(uri)?;
-        Some((self.served(&name)?, path))
+        Some((self.skill_named(&name)?, path))
     }
 
-    fn served(&self, name: &str) -> Option<Skill> {
-        self.catalog.offered(name, Caller::Model).filter(|skill| skill.name() == name && !skill.is_computed())
+    fn skill_named(&self, name: &str) -> Option<Skill> {
+        self.served.offered(name, Caller::Model).filter(|skill| skill.name() == name && !skill.is_computed())
     }
 
     /// Returns a page of them, and the cursor of the next.
-    pub(crate) async fn manifests(
+    async fn manifests(
         &self,
         request: ListRequest,
     ) -> Result<(Vec<Arc<Manifest>>, Option<String>), ErrorData> {
-        let table = self.catalog.table();
+        let table = self.served.table();
         let page = page(table.offered_to(Caller::Model), Skill::name, request.cursor.as_deref())?;
         let wanted = page.items.iter().filter(|skill| request.wants(skill));
-        let skills: Vec<_> = wanted.filter_map(|skill| self.served(skill.name())).collect();
+        let skills: Vec<_> = wanted.filter_map(|skill| self.skill_named(skill.name())).collect();
         let mut outcomes: Vec<_> = skills.iter().map(|skill| self.store.recent(&table, skill)).collect();
         let unknown = skills.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.is_none());
         let reads = unknown

@@ -12,10 +12,10 @@ use skillrack::{Caller, Skill};
 
 use super::fault::Fault;
 use super::manifest::{Manifest, digest, document};
+use super::read_limits::ReadLimits;
 use super::stamp::Stamps;
-use super::turns::Turns;
 use crate::MCP_SOURCE;
-use crate::catalog::{Catalog, Table};
+use crate::served_skills::{ServedSkills, SkillTable};
 use crate::uri::SKILL_FILE;
 
 const MANIFEST_BUDGET: u64 = 64 << 20;
@@ -32,15 +32,15 @@ const MAX_TRUST: Duration = Duration::from_secs(10);
 pub(super) type Outcome = Result<Arc<Manifest>, Fault>;
 
 pub(super) struct Store {
-    catalog: Arc<Catalog>,
+    served: Arc<ServedSkills>,
     /// By the skill's name.
-    manifests: Cache<String, Arc<Kept>, BySize>,
+    manifests: Cache<String, Arc<CachedManifest>, BySize>,
     /// By digest.
     files: Cache<String, Bytes, BySize>,
-    turns: Turns,
+    read_limits: ReadLimits,
 }
 
-struct Kept {
+struct CachedManifest {
     outcome: Outcome,
     revision: String,
     path: Option<PathBuf>,
@@ -53,29 +53,29 @@ struct Kept {
 struct BySize;
 
 impl Store {
-    pub(super) fn new(catalog: Arc<Catalog>) -> Self {
+    pub(super) fn new(served: Arc<ServedSkills>) -> Self {
         const EXPECTED_ITEMS: usize = 20_000;
         Self {
-            catalog,
+            served,
             manifests: Cache::with_weighter(EXPECTED_ITEMS, MANIFEST_BUDGET, BySize),
             files: Cache::with_weighter(EXPECTED_ITEMS, FILE_BUDGET, BySize),
-            turns: Turns::default(),
+            read_limits: ReadLimits::default(),
         }
     }
 
     /// Returns what is known of a skill, if that is recent enough to need no look at its files.
-    pub(super) fn recent(&self, table: &Table, skill: &Skill) -> Option<Outcome> {
-        let served = u32::try_from(table.offered_to(Caller::Model).len()).unwrap_or(u32::MAX);
-        let trust = TRUST_PER_SKILL.saturating_mul(served).clamp(MIN_TRUST, MAX_TRUST);
+    pub(super) fn recent(&self, table: &SkillTable, skill: &Skill) -> Option<Outcome> {
+        let count = u32::try_from(table.offered_to(Caller::Model).len()).unwrap_or(u32::MAX);
+        let trust = TRUST_PER_SKILL.saturating_mul(count).clamp(MIN_TRUST, MAX_TRUST);
         let kept = self.manifests.get(skill.name())?;
         (kept.is_for(table, skill) && kept.checked.lock().elapsed() < trust).then(|| kept.outcome.clone())
     }
 
-    pub(super) async fn manifest(&self, table: &Table, skill: &Skill) -> Outcome {
+    pub(super) async fn manifest(&self, table: &SkillTable, skill: &Skill) -> Outcome {
         if let Some(outcome) = self.recent(table, skill) {
             return outcome;
         }
-        let _turn = self.turns.wait_for(skill).await;
+        let _permit = self.read_limits.wait_for(skill).await;
         if let Some(outcome) = self.recent(table, skill) {
             return outcome;
         }
@@ -98,7 +98,7 @@ impl Store {
     /// are gone, the manifest is renewed, so a client that finds a mismatch and asks again gets a match.
     pub(super) async fn file(
         &self,
-        table: &Table,
+        table: &SkillTable,
         skill: &Skill,
         path: &str,
     ) -> Result<Option<Bytes>, Fault> {
@@ -107,11 +107,11 @@ impl Store {
         if let Some(bytes) = self.files.get(&file.resource.digest) {
             return Ok(Some(bytes));
         }
-        let _turn = self.turns.wait_for(skill).await;
+        let _permit = self.read_limits.wait_for(skill).await;
         if let Some(bytes) = self.files.get(&file.resource.digest) {
             return Ok(Some(bytes));
         }
-        let reader = &self.catalog.reader;
+        let reader = &self.served.reader;
         let bytes = match path {
             SKILL_FILE => document(reader, skill).await.map(|(text, _)| text),
             _ => reader.read_file(skill, path).await.map(Bytes::from).map_err(Fault::from),
@@ -126,9 +126,9 @@ impl Store {
         renewed.file(path).map(|_| bytes).transpose()
     }
 
-    async fn read_manifest(&self, table: &Table, skill: &Skill, stamps: Option<Stamps>) -> Outcome {
+    async fn read_manifest(&self, table: &SkillTable, skill: &Skill, stamps: Option<Stamps>) -> Outcome {
         let checked = Instant::now().into();
-        let outcome = Manifest::read(&self.catalog.reader, table, skill).await;
+        let outcome = Manifest::read(&self.served.reader, table, skill).await;
         let outcome = outcome.map(|(manifest, text)| {
             if let Some(file) = manifest.file(SKILL_FILE) {
                 self.files.insert(file.resource.digest.clone(), text);
@@ -137,7 +137,7 @@ impl Store {
         });
         let before = self.manifests.get(skill.name());
         let (revision, path) = (skill.revision().to_owned(), skill.path().map(Into::into));
-        let kept = Kept {
+        let kept = CachedManifest {
             outcome: outcome.clone(),
             revision,
             path,
@@ -149,18 +149,18 @@ impl Store {
         if before.as_ref().is_none_or(|before| before.outcome != outcome) {
             // A change that the rack has seen is announced with its table.
             if before.is_some_and(|before| before.is_for(table, skill)) {
-                self.catalog.announce_change();
+                self.served.announce_change();
             }
             if let Err(fault) = &outcome {
-                (self.catalog.options.report)(fault.to_diagnostic(skill));
+                (self.served.options.report)(fault.to_diagnostic(skill));
             }
         }
         outcome
     }
 }
 
-impl Kept {
-    fn is_for(&self, table: &Table, skill: &Skill) -> bool {
+impl CachedManifest {
+    fn is_for(&self, table: &SkillTable, skill: &Skill) -> bool {
         !skill.is_volatile()
             && self.revision == skill.revision()
             && self.path.as_deref() == skill.path()
@@ -180,9 +180,9 @@ impl Weighter<String, Bytes> for BySize {
     }
 }
 
-impl Weighter<String, Arc<Kept>> for BySize {
-    fn weight(&self, _: &String, kept: &Arc<Kept>) -> u64 {
-        // The entry is kept as JSON and as values, and paths and stamps take about as much again.
+impl Weighter<String, Arc<CachedManifest>> for BySize {
+    fn weight(&self, _: &String, kept: &Arc<CachedManifest>) -> u64 {
+        // As values an entry takes more than as JSON, and paths and stamps take about as much again.
         (OVERHEAD
             + kept.outcome.as_ref().map_or_else(|fault| fault.cause.len(), |manifest| 3 * manifest.weight()))
             as u64

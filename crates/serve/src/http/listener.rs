@@ -11,10 +11,11 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
+use tokio_io_timeout::TimeoutWriter;
 
-use super::Access;
+use super::AllowedClients;
 use super::endpoint::{Endpoint, MCP_PATH};
-use crate::catalog::Catalog;
+use crate::served_skills::ServedSkills;
 
 const BACKLOG: u32 = 1024;
 /// More wait in the backlog.
@@ -29,11 +30,11 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
-    access: Access,
+    access: AllowedClients,
 }
 
 impl Listener {
-    pub(super) fn bind(address: SocketAddr, access: Access) -> io::Result<Self> {
+    pub(super) fn bind(address: SocketAddr, access: AllowedClients) -> io::Result<Self> {
         let socket = if address.is_ipv6() { TcpSocket::new_v6() } else { TcpSocket::new_v4() }?;
         // On Windows this option would let another program take the port.
         socket.set_reuseaddr(cfg!(unix))?;
@@ -51,8 +52,8 @@ impl Listener {
         format!("http://{}{MCP_PATH}", self.address)
     }
 
-    pub(crate) async fn serve(self, catalog: Arc<Catalog>) -> Infallible {
-        let endpoint = Arc::new(Endpoint::new(catalog, self.access));
+    pub(crate) async fn serve(self, served: Arc<ServedSkills>) -> Infallible {
+        let endpoint = Arc::new(Endpoint::new(served, self.access));
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
@@ -72,9 +73,12 @@ impl Listener {
 async fn converse(stream: TcpStream, endpoint: Arc<Endpoint>) {
     let _only_costs_latency = stream.set_nodelay(true);
     let service = service_fn(|request| async { Ok::<_, Infallible>(endpoint.answer(request).await) });
+    let mut stream = TimeoutWriter::new(stream);
+    // A client that stops reading would otherwise keep its connection, and its response in memory.
+    stream.set_timeout(Some(IDLE));
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_HEADER_BYTES);
-    if let Err(cause) = builder.serve_connection(TokioIo::new(stream), service).await {
+    if let Err(cause) = builder.serve_connection(TokioIo::new(Box::pin(stream)), service).await {
         tracing::debug!("a connection ended: {cause}");
     }
 }

@@ -2,7 +2,6 @@
 
 mod endpoint;
 mod listener;
-mod shortcut;
 mod token;
 
 use std::fmt;
@@ -33,7 +32,7 @@ pub struct Http {
 }
 
 /// Who is let in.
-struct Access {
+struct AllowedClients {
     token: Option<Token>,
     hosts: Vec<Authority>,
 }
@@ -74,7 +73,7 @@ impl Http {
         Listener::bind(self.address, self.access()?).map_err(|cause| Error::Listen(self.address, cause))
     }
 
-    fn access(&self) -> Result<Access, Error> {
+    fn access(&self) -> Result<AllowedClients, Error> {
         if self.token.is_none() && !self.address.ip().to_canonical().is_loopback() {
             return Err(Error::TokenRequired(self.address));
         }
@@ -82,7 +81,7 @@ impl Http {
         let own = if ip.is_ipv6() { format!("[{ip}]") } else { ip.to_string() };
         let hosts =
             LOOPBACK_HOSTS.into_iter().chain([own.as_str()]).chain(self.hosts.iter().map(String::as_str));
-        Ok(Access {
+        Ok(AllowedClients {
             token: self.token.as_deref().map(Token::new).transpose()?,
             hosts: hosts.map(host).collect::<Result<_, _>>()?,
         })

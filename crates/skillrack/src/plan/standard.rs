@@ -11,6 +11,8 @@ use crate::types::Trust;
 
 const IDS: [&str; 6] = ["managed", "user", "project", "plugin", "bundled", "mcp"];
 
+const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+
 /// Far enough that every folder's skills outrank every folder's legacy commands.
 const COMMAND_DROP: i32 = 300;
 
@@ -141,7 +143,12 @@ impl Standard {
     fn mcp_rows(&self, places: &Places, setup: &Setup, diagnostics: &mut Vec<Diagnostic>) -> Vec<Row> {
         let start = self.mcp_start.unwrap_or(Start::Background);
         let row = |name: &'static str, wanted, mut options: Value, cwd: Option<PathBuf>| {
+            // A mount that names the project cannot be shared with other projects, so it does only at need.
+            let needs_project = options["files"].is_array() || options.to_string().contains(PROJECT_VARIABLE);
             options["env"] = json!(places.environment.vars);
+            if needs_project {
+                options["env"][PROJECT_VARIABLE] = text(&places.cwd).into();
+            }
             options["cwd"] = json!(cwd.map(text));
             Row::new("mcp", wanted, options, move |mount| {
                 let policy = MountPolicy { yields: true, ..mount.policy };

@@ -95,6 +95,11 @@ impl Rack {
         &self.0.places.cwd
     }
 
+    /// Returns where it looks for things.
+    pub fn environment(&self) -> &crate::settings::Environment {
+        &self.0.places.environment
+    }
+
     /// Returns every mount by priority, those that failed included.
     pub fn sources(&self) -> Vec<SourceInfo> {
         report::sources(&self.0.snapshot())

@@ -39,11 +39,19 @@ pub(super) fn listing(conversation: &Conversation, budget: Budget, format: Listi
     let (began, view) = (Instant::now(), conversation.view());
     let mut skills = view.skills(conversation);
     skills.retain(|skill| skill.is_offered_to(Caller::Model));
-    let width = match budget.0 {
-        Room::Width(width) => width,
-        Room::ContextTokens(tokens) => width_for(conversation, tokens, &view.snapshot),
-    };
-    let listing = write(skills.iter(), &view.snapshot, width, format);
+    let width = width_of(conversation, budget, &view.snapshot);
+    let never_cut = |skill: &Skill| skill.layer().mounted.mount.policy.never_cut;
+    audited(conversation, began, write(skills.iter(), &view.snapshot, width, format, never_cut))
+}
+
+pub(super) fn listing_among(conversation: &Conversation, skills: &[Skill], budget: Budget) -> Listing {
+    let (began, snapshot) = (Instant::now(), conversation.core().snapshot());
+    let width = width_of(conversation, budget, &snapshot);
+    let listing = write(skills.iter(), &snapshot, width, ListingFormat::Lines, |_| false);
+    audited(conversation, began, listing)
+}
+
+fn audited(conversation: &Conversation, began: Instant, listing: Listing) -> Listing {
     let skills = || listing.entries.iter().map(|entry| entry.name.clone()).collect();
     conversation.audit(began, None, || AuditAction::Listed { skills: skills() });
     listing
@@ -55,11 +63,16 @@ pub(super) fn listing_of(conversation: &Conversation, hits: &[Hit]) -> String {
         &conversation.core().snapshot(),
         usize::MAX,
         ListingFormat::Lines,
+        |_| false,
     )
     .text
 }
 
-fn width_for(conversation: &Conversation, tokens: u64, snapshot: &Snapshot) -> usize {
+fn width_of(conversation: &Conversation, budget: Budget, snapshot: &Snapshot) -> usize {
+    let tokens = match budget.0 {
+        Room::Width(width) => return width,
+        Room::ContextTokens(tokens) => tokens,
+    };
     let given = conversation.core().places.environment.get("SLASH_COMMAND_TOOL_CHAR_BUDGET");
     let fraction = snapshot.setup.settings.budget_fraction.unwrap_or(DEFAULT_BUDGET_FRACTION);
     let given = given.and_then(|width| width.trim().parse().ok()).filter(|width| *width > 0);
@@ -71,6 +84,7 @@ fn write<'a>(
     snapshot: &Snapshot,
     budget: usize,
     format: ListingFormat,
+    never_cut: fn(&Skill) -> bool,
 ) -> Listing {
     let noted: Vec<_> = skills.map(|skill| (skill, note(skill))).collect();
     let entries = noted.iter().map(|(skill, note)| ListEntry {
@@ -83,7 +97,7 @@ fn write<'a>(
             .restrictions
             .iter()
             .any(|restriction| matches!(restriction, Restriction::NameOnly(_))),
-        never_cut: skill.layer().mounted.mount.policy.never_cut,
+        never_cut: never_cut(skill),
     });
     let max_description =
         snapshot.setup.settings.max_description.unwrap_or(ListOptions::default().max_description);

@@ -138,6 +138,12 @@ impl Session {
         listing::listing(&self.0, budget, format)
     }
 
+    /// Lists just these skills, in this order, and never passes the budget: here any skill may be cut.
+    #[doc(hidden)]
+    pub fn listing_among(&self, skills: &[Skill], budget: Budget) -> Listing {
+        listing::listing_among(&self.0, skills, budget)
+    }
+
     /// Lists the results of a search for the model, a line each and in full.
     pub fn listing_of(&self, hits: &[Hit]) -> String {
         listing::listing_of(&self.0, hits)
@@ -261,6 +267,12 @@ impl Session {
     #[doc(hidden)]
     pub async fn inspect(&self, skill: &Skill) -> Result<Inspection> {
         invoke::inspect(&self.0, skill).await
+    }
+
+    /// Whether invoking a skill for the model could run a command that changes something.
+    #[doc(hidden)]
+    pub fn allows_commands_with_effects(&self) -> bool {
+        tools::allows_commands_with_effects(&self.0)
     }
 
     async fn audited_search(&self, query: &str, search: impl Future<Output = Vec<Hit>>) -> Vec<Hit> {

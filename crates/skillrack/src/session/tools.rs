@@ -74,6 +74,19 @@ pub(super) async fn call_tool(session: &Session, call: ToolCall) -> Result<ToolA
     answer
 }
 
+/// Where nobody is asked and grants are dropped, such a command needs an allow rule: for itself, for the file
+/// that it writes, or for a skill that grants it.
+pub(super) fn allows_commands_with_effects(conversation: &Conversation) -> bool {
+    let (limits, snapshot) = (conversation.limits(), conversation.core().snapshot());
+    let of_session = Permissions::new(conversation, &snapshot).rules;
+    let mut allowed =
+        snapshot.setup.settings.rules.allow.iter().chain(&of_session.allow).map(|rule| rule.tool());
+    let allows_no_command = |tool: &str| {
+        tool.starts_with("mcp__") || matches!(tool, "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch")
+    };
+    !limits.without_shell && (!limits.relayed || limits.can_ask || !allowed.all(allows_no_command))
+}
+
 async fn search_or_read(session: &Session, call: ToolCall) -> Result<ToolAnswer> {
     if !matches!(&*call.name, "SkillSearch" | "SkillFile") {
         return Err(Error::new(

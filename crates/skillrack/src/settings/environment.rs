@@ -26,6 +26,10 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// Where this platform keeps managed settings and skills.
+    #[doc(hidden)]
+    pub const SYSTEM_MANAGED_DIR: &str = MANAGED_DIR;
+
     /// Takes this process's variables, the platform's managed folder, and the release folder that
     /// the running program is in, if it is in one.
     pub fn of_process() -> Self {
@@ -86,7 +90,8 @@ impl Environment {
             .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()))
     }
 
-    pub(crate) fn home(&self) -> Option<PathBuf> {
+    /// Returns the user's home folder.
+    pub fn home(&self) -> Option<PathBuf> {
         self.path("HOME").or_else(|| self.path("USERPROFILE"))
     }
 

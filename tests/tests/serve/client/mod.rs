@@ -39,10 +39,8 @@ impl Era {
 
     pub fn request(self, id: u64, method: &str, mut params: Value) -> Value {
         if self == Self::Current {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": self.version(),
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+            params["_meta"]["io.modelcontextprotocol/protocolVersion"] = self.version().into();
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
         }
         json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })
     }

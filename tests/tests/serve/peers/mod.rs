@@ -1,5 +1,6 @@
 //! Other people's clients, from the folder `SKILLRACK_PEERS`.
 
+mod agents;
 mod conformance;
 mod inspector;
 mod opencode;

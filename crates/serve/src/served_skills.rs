@@ -10,37 +10,38 @@ use parking_lot::RwLock;
 use skillrack::{Budget, Caller, Diagnostic, Event, Events, Rack, Session, Skill};
 use tokio::sync::watch;
 
-use crate::MCP_SOURCE;
+use crate::{MCP_SOURCE, listing};
 
 pub(crate) struct Options {
     pub(crate) rack: Rack,
     pub(crate) include_mcp: bool,
     pub(crate) touched: Vec<PathBuf>,
-    pub(crate) budget: Budget,
+    pub(crate) budget: Option<Budget>,
+    pub(crate) local_paths: bool,
     pub(crate) report: Box<dyn Fn(Diagnostic) + Send + Sync>,
 }
 
-/// Whether clients are taken to be on this machine.
+/// A stream has one client, on this machine and in this project. HTTP has any number, anywhere.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
-    Local,
-    Remote,
+pub(crate) enum Transport {
+    Stream,
+    Http,
 }
 
-pub(crate) struct Catalog {
+pub(crate) struct ServedSkills {
     pub(crate) options: Options,
-    pub(crate) reach: Reach,
+    pub(crate) transport: Transport,
     /// Shared by all requests, so it only looks up and reads. It never invokes.
     pub(crate) reader: Session,
-    table: RwLock<Arc<Table>>,
+    table: RwLock<Arc<SkillTable>>,
     changes: watch::Sender<()>,
 }
 
-/// The catalog between two changes.
-pub(crate) struct Table {
+/// The served skills between two changes.
+pub(crate) struct SkillTable {
     /// Rises when `withheld` changes, which is the one way in which a skill bears on another's files.
     pub(crate) withheld_version: u64,
-    /// The listing for the model.
+    /// The listing for a client of which nothing is known.
     pub(crate) listing: String,
     /// Each sorted by name.
     for_model: Vec<Skill>,
@@ -49,26 +50,31 @@ pub(crate) struct Table {
     withheld: HashSet<PathBuf>,
 }
 
-impl Catalog {
+impl ServedSkills {
     /// Also returns the future that keeps it up to date.
     pub(crate) async fn open(
         options: Options,
-        reach: Reach,
+        transport: Transport,
     ) -> (Arc<Self>, impl Future<Output = Infallible>) {
         let events = options.rack.subscribe();
-        let reader = start_session(&options, reach).await;
-        let table = RwLock::new(Arc::new(Table::new(&reader, options.budget, None)));
-        let catalog = Arc::new(Self { options, reach, reader, table, changes: watch::Sender::new(()) });
-        (catalog.clone(), catalog.follow(events))
+        let reader = start_session(&options, transport).await;
+        let table = RwLock::new(Arc::new(SkillTable::new(&reader, options.budget, None)));
+        let served = Arc::new(Self { options, transport, reader, table, changes: watch::Sender::new(()) });
+        (served.clone(), served.follow(events))
     }
 
-    pub(crate) fn table(&self) -> Arc<Table> {
+    pub(crate) fn table(&self) -> Arc<SkillTable> {
         self.table.read().clone()
     }
 
-    /// Starts a session for one invocation, so that no grant outlives its request.
+    /// Whether a client's model is told the folders of this machine.
+    pub(crate) fn shows_paths(&self) -> bool {
+        self.transport == Transport::Stream || self.options.local_paths
+    }
+
+    /// Starts a session for one request, so that no grant outlives its request.
     pub(crate) async fn session(&self) -> Session {
-        start_session(&self.options, self.reach).await
+        start_session(&self.options, self.transport).await
     }
 
     /// Judges by the rack as it is now, which may be ahead of the table.
@@ -91,7 +97,7 @@ impl Catalog {
             }
             // The new table covers the events that are already waiting.
             while events.next().now_or_never().flatten().is_some() {}
-            let table = Table::new(&self.reader, self.options.budget, Some(&self.table()));
+            let table = SkillTable::new(&self.reader, self.options.budget, Some(&self.table()));
             let _freed_outside_the_lock = std::mem::replace(&mut *self.table.write(), Arc::new(table));
             self.announce_change();
         }
@@ -99,9 +105,9 @@ impl Catalog {
     }
 }
 
-async fn start_session(options: &Options, reach: Reach) -> Session {
+async fn start_session(options: &Options, transport: Transport) -> Session {
     let mut builder = options.rack.session_builder().relayed();
-    if reach == Reach::Remote {
+    if transport == Transport::Http {
         builder = builder.without_shell();
     }
     if !options.include_mcp {
@@ -114,9 +120,10 @@ async fn start_session(options: &Options, reach: Reach) -> Session {
     session
 }
 
-impl Table {
-    fn new(session: &Session, budget: Budget, before: Option<&Self>) -> Self {
+impl SkillTable {
+    fn new(session: &Session, budget: Option<Budget>, before: Option<&Self>) -> Self {
         let mut skills = session.skills();
+        let listing = listing::fit(session, &skills, budget, None);
         skills.sort_by(|a, b| a.name().cmp(b.name()));
         let offered_to =
             |caller| skills.iter().filter(|skill| skill.is_offered_to(caller)).cloned().collect();
@@ -125,7 +132,7 @@ impl Table {
             withheld.filter_map(|it| it.folder().or(it.path())).map(Into::into).collect();
         Self {
             withheld_version: before.map_or(0, |it| it.withheld_version + u64::from(it.withheld != withheld)),
-            listing: session.listing(budget).text,
+            listing,
             for_model: offered_to(Caller::Model),
             for_user: offered_to(Caller::User),
             withheld,
