@@ -1,13 +1,15 @@
 //! A skill as its source listed it, with its header read.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
-use skillrack_model::{Diagnostic, Header};
+use skillrack_model::{Diagnostic, Header, allows_implicit_invocation};
 use skillrack_sdk::Entry;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::paths::{Condition, TouchedPath};
 
@@ -18,7 +20,7 @@ use crate::paths::{Condition, TouchedPath};
 #[derive(Debug)]
 #[repr(C)]
 pub struct Record {
-    /// `namespace:name`, or the name alone.
+    /// `namespace:name`, or the name alone, in its [normal form](normal_name).
     pub name: Arc<str>,
     condition: Option<Box<Condition>>,
     pub(crate) real_file_hash: Option<NonZeroU32>,
@@ -34,7 +36,8 @@ pub struct Record {
 
 impl Record {
     /// Joins an entry to its header, and points the header's diagnostics at the entry.
-    pub fn new(mut entry: Entry, header: Header, mut diagnostics: Vec<Diagnostic>) -> Self {
+    pub fn new(mut entry: Entry, mut header: Header, mut diagnostics: Vec<Diagnostic>) -> Self {
+        diagnostics.extend(Self::apply_sidecar(&entry, &mut header));
         entry.head = Vec::new();
         entry.complete = false;
         let condition =
@@ -56,19 +59,34 @@ impl Record {
         }
     }
 
-    /// Points a diagnostic at an entry: by its path, or else by its name.
+    /// Lays over a header what other files say about its skill, and returns what is wrong with them.
+    pub fn apply_sidecar(entry: &Entry, header: &mut Header) -> Option<Diagnostic> {
+        let sidecar = entry.sidecar.as_deref()?;
+        if let Some(description) = sidecar.description.as_deref().map(str::trim).filter(|it| !it.is_empty()) {
+            (header.description, header.has_description) = (description.to_owned(), true);
+        }
+        if sidecar.argument_hint.is_some() {
+            header.argument_hint.clone_from(&sidecar.argument_hint);
+        }
+        let allows = allows_implicit_invocation(sidecar.openai_yaml.as_deref()?);
+        header.disable_model_invocation |= allows != Ok(true);
+        allows.err()
+    }
+
+    /// Points a diagnostic at an entry. Its message gets the name of one that has no path to show.
     pub fn locate(entry: &Entry, mut diagnostic: Diagnostic) -> Diagnostic {
+        let name = Self::name_of(entry);
         match &entry.path {
             Some(path) => diagnostic.path = Some(path.clone()),
-            None => diagnostic.message = format!("skill `{}`: {}", Self::name_of(entry), diagnostic.message),
+            None => diagnostic.message = format!("skill `{name}`: {}", diagnostic.message),
         }
-        diagnostic
+        diagnostic.about_skill(&*name)
     }
 
     fn name_of(entry: &Entry) -> Arc<str> {
         match &entry.namespace {
-            Some(namespace) => format!("{namespace}:{}", entry.name).into(),
-            None => entry.name.as_str().into(),
+            Some(namespace) => normal_name(&format!("{namespace}:{}", entry.name)).into(),
+            None => normal_name(&entry.name).into(),
         }
     }
 
@@ -86,6 +104,12 @@ impl Record {
     pub fn flag(&self) -> Option<&str> {
         self.has_flag.then(|| self.header.flag())?
     }
+}
+
+/// Returns a name in Unicode's composed form (NFC). macOS keeps `é` in a folder's name as two characters, and
+/// people type it as one.
+pub fn normal_name(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() { name.into() } else { name.nfc().collect::<String>().into() }
 }
 
 pub(crate) fn real_file(entry: &Entry) -> Option<&OsStr> {

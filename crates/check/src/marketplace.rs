@@ -37,8 +37,7 @@ fn plugin<'a>(
     file: &'a JsonFile,
     part: JsonPart<'a>,
 ) -> Result<Option<Plugin>, Problem> {
-    let (EntryName { name, .. }, entry): (_, MarketplaceEntry) =
-        (file.parse_part(part)?, file.parse_part(part)?);
+    let (EntryName { name, .. }, entry) = (file.parse_part(part)?, MarketplaceEntry::read(file, part)?);
     let Some(source) = entry.relative_source() else { return Ok(None) };
     let base = if source.starts_with('.') { root.to_owned() } else { root.join(plugin_root) };
     let folder: PathBuf = base.join(source).components().collect();
@@ -48,7 +47,7 @@ fn plugin<'a>(
     } else if !real(&folder).starts_with(real(root)) {
         Problem::error("path-escapes", fault("is outside its marketplace"))
     } else {
-        return Ok(Some(Plugin::installed(folder, &name, "marketplace", Some(entry))));
+        return Ok(Some(Plugin::installed(folder, &name, "marketplace", Some(entry)).within(root)));
     };
     Err(problem.at(file.path()).with_hint("give the path from the folder that holds .claude-plugin"))
 }

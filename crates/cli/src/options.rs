@@ -30,6 +30,9 @@ pub struct Options {
     /// Use DIR as the managed folder
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub managed_dir: Option<PathBuf>,
+    /// Also load the skills in .codex, .gemini, .opencode, .cursor and .github
+    #[arg(long)]
+    pub other_agents: bool,
     /// Load only bundled skills and what options name
     #[arg(long)]
     pub bare: bool,
@@ -78,6 +81,7 @@ impl Options {
         self.allow.extend(later.allow);
         self.deny.extend(later.deny);
         self.touch.extend(later.touch);
+        self.other_agents |= later.other_agents;
         self.bare |= later.bare;
         self.trust |= later.trust;
         self.json |= later.json;
@@ -105,6 +109,9 @@ impl Options {
         builder = self.without.iter().fold(builder, RackBuilder::without);
         builder = self.allow.iter().fold(builder, RackBuilder::allow);
         builder = self.deny.iter().fold(builder, RackBuilder::deny);
+        if self.other_agents {
+            builder = builder.other_agents();
+        }
         builder = if self.bare { builder.bare() } else { builder };
         if self.trust { builder.trust_project() } else { builder }
     }

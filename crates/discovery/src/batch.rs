@@ -4,11 +4,17 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use skillrack_sdk::{Entry, Kind, Listing, Problem, Watch};
+use skillrack_sdk::{Entry, Kind, Listing, Problem, Sidecar, Watch};
 
 use crate::file::{Head, is_markdown};
 use crate::place::Place;
-use crate::problem;
+use crate::{problem, read_text};
+
+/// The folder in a skill in which Codex looks for its `openai.yaml`.
+pub(crate) const CODEX_FOLDER: &str = "agents";
+const MAX_OPENAI_YAML_BYTES: u64 = 64 << 10;
+/// Stands in for an `openai.yaml` that cannot be read, since it may have said this.
+const EXPLICIT_ONLY: &str = "policy: {allow_implicit_invocation: false}";
 
 /// What all entries from one root have in common.
 #[derive(Clone, Copy)]
@@ -19,6 +25,10 @@ pub(crate) struct Output<'a> {
     /// The real folder that no link may leave.
     pub boundary: Option<&'a Path>,
     pub label: Option<&'a Label<'a>>,
+    /// What a manifest says of the one file that is listed.
+    pub sidecar: Option<&'a Sidecar>,
+    /// The root is an agent's own skills or commands folder.
+    pub is_agents_folder: bool,
 }
 
 /// What a plugin puts on its entries.
@@ -59,6 +69,13 @@ impl<'a> Output<'a> {
     pub fn watch(&self, kind: fn(PathBuf) -> Watch, path: &Path) {
         self.batch(0, |batch| batch.watch(kind, path));
     }
+
+    pub fn report(&self, problem: Problem) {
+        self.listing.report(match self.label {
+            Some(label) => problem.about_namespace(&label.namespace),
+            None => problem,
+        });
+    }
 }
 
 pub(crate) struct Batch<'a> {
@@ -74,25 +91,55 @@ impl Batch<'_> {
         }
     }
 
-    pub fn report(&self, problem: Problem) {
-        self.output.listing.report(problem);
+    /// Reports what keeps a skill of this name from loading.
+    pub fn report(&self, name: &str, problem: Problem) {
+        self.output.report(problem.about_skill(name));
+    }
+
+    /// Reads the `openai.yaml` of a skill that has a [`CODEX_FOLDER`].
+    pub fn openai_yaml(&mut self, name: &str, folder: &Path) -> Option<String> {
+        let path = folder.join(CODEX_FOLDER).join("openai.yaml");
+        self.watch(Watch::File, &path);
+        let read = |_| {
+            read_text(&path, MAX_OPENAI_YAML_BYTES).map_err(|error| problem::unreadable_file(&path, &error))
+        };
+        let text = Place::find(&path, self.output.boundary).and_then(|found| found.map(read).transpose());
+        text.unwrap_or_else(|problem| {
+            self.report(name, problem.with_hint("the skill is withheld from the model until this is mended"));
+            Some(EXPLICIT_ONLY.to_owned())
+        })
     }
 
     /// Adds a file whose head has been read.
-    pub fn add(&mut self, name: String, file: Place, folder: Option<PathBuf>, head: Head) {
+    pub fn add(
+        &mut self,
+        name: String,
+        file: Place,
+        folder: Option<PathBuf>,
+        head: Head,
+        openai_yaml: Option<String>,
+    ) {
         let Some(key) = file.path.to_str() else {
-            return self.report(problem::name_not_utf8(&file.path));
+            return self.report(&name, problem::name_not_utf8(&file.path));
         };
         self.watch(Watch::File, &file.path);
         let mut entry = Entry::new(key, name);
-        entry.kind = self.output.kind;
-        entry.order = self.output.order;
         entry.revision = head.stamp.revision();
         entry.head = head.bytes;
         entry.complete = head.complete;
         entry.path = Some(file.path);
         entry.real_path = file.real;
         entry.folder = folder;
+        self.add_entry(entry, openai_yaml);
+    }
+
+    pub fn add_entry(&mut self, mut entry: Entry, openai_yaml: Option<String>) {
+        entry.kind = self.output.kind;
+        entry.order = self.output.order;
+        entry.sidecar = self.output.sidecar.cloned().map(Box::new);
+        if openai_yaml.is_some() {
+            entry.sidecar.get_or_insert_default().openai_yaml = openai_yaml;
+        }
         match self.output.label {
             Some(label) => self.entries.extend(label.apply(entry)),
             None => self.entries.push(entry),
@@ -104,7 +151,7 @@ impl Batch<'_> {
         if is_markdown(path.as_os_str()) {
             self.add_carefully(name, path, folder);
         } else {
-            self.report(Problem::error("not-markdown", "a skill or command is a .md file").at(path));
+            self.report(&name, Problem::error("not-markdown", "a skill or command is a .md file").at(path));
         }
     }
 
@@ -120,10 +167,14 @@ impl Batch<'_> {
             }
         });
         match found {
-            Ok(Some((file, head))) => return self.add(name, file, folder, head),
+            Ok(Some((file, head))) => {
+                let for_codex = folder.as_deref().filter(|folder| folder.join(CODEX_FOLDER).exists());
+                let openai_yaml = for_codex.and_then(|folder| self.openai_yaml(&name, folder));
+                return self.add(name, file, folder, head, openai_yaml);
+            }
             // It was removed while the scan ran.
             Ok(None) => {}
-            Err(problem) => self.report(problem),
+            Err(problem) => self.report(&name, problem),
         }
         self.watch(Watch::File, path);
     }

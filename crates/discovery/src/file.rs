@@ -7,6 +7,7 @@ use std::path::Path;
 
 use skillrack_sdk::{Document, Error, MAX_SKILL_BYTES};
 
+use crate::plugin::{INLINE_KEY, read_inline};
 use crate::sys::{self, OpenFolder, Stamp};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
@@ -19,6 +20,9 @@ const READ_ATTEMPTS: usize = 16;
 
 /// Returns the whole file of an entry that a [`Scanner`](crate::Scanner) listed.
 pub fn read_document(key: &str) -> skillrack_sdk::Result<Document> {
+    if let Some(place) = key.strip_prefix(INLINE_KEY) {
+        return read_inline(place);
+    }
     let path = Path::new(key);
     if !path.is_absolute() || !is_markdown(path.as_os_str()) || key.contains('\0') {
         return Err(Error::not_found(format!("no skill has the key {key:?}")));

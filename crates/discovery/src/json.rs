@@ -1,44 +1,33 @@
-//! JSON files, with faults that name the file and the line.
+//! JSON files, with faults as problems that name the file and the line.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use skillrack_json::{Invalid, JsonPart, ReadError};
 use skillrack_sdk::Problem;
 
-use crate::spelling::AnyCase;
-use crate::{problem, read_text};
+use crate::problem;
 
 /// The largest manifest, marketplace or install record that is read.
 pub const MAX_JSON_BYTES: u64 = 8 << 20;
 
-/// The text of a JSON file.
+/// A manifest, marketplace or install record.
 #[derive(Debug)]
 pub struct JsonFile {
     path: PathBuf,
-    text: String,
-}
-
-/// A value of a [`JsonFile`] that is parsed later, so that a fault in it spares the rest.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(transparent)]
-pub struct JsonPart<'a>(#[serde(borrow)] &'a RawValue);
-
-impl<'a> JsonPart<'a> {
-    /// Parses the part where a fault does not matter, which saves working out its line.
-    pub fn peek<T: Deserialize<'a>>(self) -> Option<T> {
-        serde_json::from_str(self.0.get()).ok().map(|AnyCase(value)| value)
-    }
+    contents: skillrack_json::JsonFile,
 }
 
 impl JsonFile {
     /// Reads a file, or returns `None` if there is none.
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
-        match read_text(path, MAX_JSON_BYTES) {
-            Ok(text) => Ok(Some(Self { path: path.to_owned(), text })),
-            Err(error) if path.is_symlink() && !path.exists() => Err(problem::broken_link(path, &error)),
-            Err(error) if problem::is_absent(&error) => Ok(None),
-            Err(error) => Err(problem::unreadable_file(path, &error)),
+        match skillrack_json::JsonFile::read(path, MAX_JSON_BYTES) {
+            Ok(contents) => Ok(contents.map(|contents| Self { path: path.to_owned(), contents })),
+            Err(ReadError::Invalid(fault)) => Err(invalid(path, fault)),
+            Err(ReadError::Unreadable(error)) if path.is_symlink() && !path.exists() => {
+                Err(problem::broken_link(path, &error))
+            }
+            Err(ReadError::Unreadable(error)) => Err(problem::unreadable_file(path, &error)),
         }
     }
 
@@ -49,23 +38,29 @@ impl JsonFile {
 
     /// Parses the whole file. A struct's keys match whatever their case and separators.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Problem> {
-        self.parse_slice(&self.text)
+        self.parse_part(self.root())
     }
 
     /// Parses a part that [`parse`](Self::parse) gave.
     pub fn parse_part<'a, T: Deserialize<'a>>(&'a self, part: JsonPart<'a>) -> Result<T, Problem> {
-        self.parse_slice(part.0.get())
+        self.contents.parse(part).map_err(|fault| invalid(&self.path, fault))
     }
 
-    fn parse_slice<'a, T: Deserialize<'a>>(&self, slice: &'a str) -> Result<T, Problem> {
-        serde_json::from_str(slice).map(|AnyCase(value)| value).map_err(|error| {
-            let offset = slice.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-            let lines_before = self.text.get(..offset).unwrap_or_default().matches('\n').count();
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-            Problem::error("invalid-json", format!("cannot read the JSON: {cause}"))
-                .at(&self.path)
-                .on_line(u32::try_from(lines_before + error.line().max(1)).unwrap_or(u32::MAX))
-        })
+    pub(crate) fn root(&self) -> JsonPart<'_> {
+        self.contents.root()
     }
+
+    /// Fails if a key stands twice in one object, anywhere below these keys of `part`.
+    pub(crate) fn refuse_repeats(&self, part: JsonPart<'_>, keys: &[&str]) -> Result<(), Problem> {
+        match self.contents.repeated_keys(part, keys, &[]).into_iter().next() {
+            Some(repeat) => Err(invalid(&self.path, repeat.fault)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn invalid(path: &Path, fault: Invalid) -> Problem {
+    let mut problem = Problem::error("invalid-json", fault.message).at(path).on_line(fault.line);
+    problem.hint = fault.hint.map(Into::into);
+    problem
 }

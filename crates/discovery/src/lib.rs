@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agent_folders;
 mod batch;
 mod detect;
 mod file;
@@ -28,18 +29,20 @@ mod parallel;
 mod place;
 mod plugin;
 mod problem;
+pub mod repository;
 mod scanner;
-mod spelling;
 mod sys;
 #[cfg(feature = "testing")]
 #[doc(hidden)]
 pub mod testing;
 mod walk;
 
+pub use agent_folders::{other_agents_home_folders, other_agents_project_folders};
 pub use detect::scan;
 pub use file::{read_document, read_text};
-pub use json::{JsonFile, JsonPart, MAX_JSON_BYTES};
+pub use json::{JsonFile, MAX_JSON_BYTES};
 pub use plugin::{EntryName, MarketplaceCatalog, MarketplaceEntry, Plugin, PluginConfig, PluginConfigs};
 pub use problem::missing_folder;
 pub use scanner::{Outcome, Scanner};
+pub use skillrack_json::JsonPart;
 pub use walk::{MAX_COMMAND_DEPTH, MAX_GROUP_DEPTH, MAX_SEARCHED_FOLDERS};

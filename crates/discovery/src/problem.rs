@@ -3,15 +3,17 @@
 use std::io;
 use std::path::Path;
 
+pub(crate) use skillrack_json::is_absent;
 use skillrack_sdk::{Problem, Severity};
+
+use crate::read_text;
+
+/// The longest target of a link.
+const MAX_LINK_BYTES: u64 = 4096;
 
 /// Reports a folder that an option or a record names, and that is not there.
 pub fn missing_folder(path: &Path) -> Problem {
     Problem::error("missing-folder", "the folder does not exist").at(path)
-}
-
-pub(crate) fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 pub(crate) fn unreadable_file(path: &Path, error: &io::Error) -> Problem {
@@ -57,7 +59,28 @@ pub(crate) fn link_to_ancestor(path: &Path) -> Problem {
 
 pub(crate) fn escapes(path: &Path, real: &Path, boundary: &Path) -> Problem {
     let message = format!("the path leads to {}, outside {}", real.display(), boundary.display());
-    Problem::error("path-escapes", message).at(path).with_hint("copy the files inside")
+    Problem::error("path-escapes", message)
+        .at(path)
+        .with_hint("copy the files inside or, if this is a project, trust it")
+}
+
+/// Reports a file that holds only the path of a folder. Where links cannot be made, git writes that.
+pub(crate) fn link_as_text(path: &Path) -> Option<Problem> {
+    let target =
+        read_text(path, MAX_LINK_BYTES).ok().filter(|text| !text.is_empty() && !text.contains('\n'))?;
+    (target.starts_with("../") || path.with_file_name(&target).is_dir()).then(|| {
+        let message =
+            format!("the file is a link to {target:?} that was saved as text, so it is not followed");
+        Problem::warning("link-as-text", message)
+            .at(path)
+            .with_hint("turn on git's `core.symlinks` and check the file out again, or copy its target here")
+    })
+}
+
+pub(crate) fn hidden_group(path: &Path) -> Problem {
+    Problem::new(Severity::Hint, "hidden-group", "a hidden folder here is not searched for skills")
+        .at(path)
+        .with_hint("if its skills should load, take the dot off its name")
 }
 
 pub(crate) fn name_not_utf8(path: &Path) -> Problem {

@@ -24,6 +24,9 @@ pub struct Scanner<'a> {
     scanned: HashSet<PathBuf>,
     excluded: Vec<PathBuf>,
     boundary: Option<&'a Path>,
+    in_agents_folders: bool,
+    /// Why plugins that lie in a skills folder do not load, if they do not.
+    plugins_refusal: Option<&'a str>,
     plugin_settings: plugin::Settings<'a>,
     plugin_keys: Mutex<HashSet<String>>,
 }
@@ -49,6 +52,8 @@ impl<'a> Scanner<'a> {
             scanned: HashSet::new(),
             excluded: Vec::new(),
             boundary: None,
+            in_agents_folders: false,
+            plugins_refusal: None,
             plugin_settings: plugin::Settings::default(),
             plugin_keys: Mutex::default(),
         }
@@ -69,6 +74,25 @@ impl<'a> Scanner<'a> {
     #[must_use]
     pub fn confined_to(mut self, real_folder: &'a Path) -> Self {
         self.boundary = Some(real_folder);
+        self
+    }
+
+    /// Does as [`confined_to`](Self::confined_to) for the roots that follow. `None` lets links lead anywhere.
+    pub fn set_boundary(&mut self, real_folder: Option<&'a Path>) {
+        self.boundary = real_folder;
+    }
+
+    /// Says that the roots are agents' own folders, whose hidden groups hold deleted skills and are not searched.
+    #[must_use]
+    pub fn in_agents_folders(mut self) -> Self {
+        self.in_agents_folders = true;
+        self
+    }
+
+    /// With a reason, reports the plugins that lie in a skills folder in place of loading them.
+    #[must_use]
+    pub fn refusing_plugins(mut self, reason: Option<&'a str>) -> Self {
+        self.plugins_refusal = reason;
         self
     }
 
@@ -106,7 +130,15 @@ impl<'a> Scanner<'a> {
     pub(crate) fn next_output(&mut self, kind: Kind) -> Output<'a> {
         let order = self.next_order;
         self.next_order = order.saturating_add(ORDERS_PER_ROOT);
-        Output { listing: self.listing, kind, order, boundary: self.boundary, label: None }
+        Output {
+            listing: self.listing,
+            kind,
+            order,
+            boundary: self.boundary,
+            label: None,
+            sidecar: None,
+            is_agents_folder: self.in_agents_folders,
+        }
     }
 
     fn root(&mut self, root: &Path, kind: Kind, layout: Layout) -> Outcome {
@@ -118,8 +150,17 @@ impl<'a> Scanner<'a> {
             Ok(None) => Outcome::Missing,
             Ok(Some(plugins)) => {
                 for folder in plugins {
-                    let plugin = Plugin::in_skills_folder(folder);
-                    plugin::load(output, &plugin, self.plugin_settings, &self.plugin_keys);
+                    let plugin = Plugin::in_skills_folder(folder.clone());
+                    match self.plugins_refusal {
+                        None => plugin::load(output, &plugin, self.plugin_settings, &self.plugin_keys),
+                        Some(reason) => {
+                            let problem = Problem::warning(
+                                "blocked-by-policy",
+                                format!("the plugin is not loaded: {reason}"),
+                            );
+                            self.listing.report(problem.at(folder).about_namespace(plugin.name()));
+                        }
+                    }
                 }
                 Outcome::Scanned
             }
@@ -156,8 +197,10 @@ pub(crate) fn scan_root(
         return Ok(Some(Vec::new()));
     }
     output.watch(Watch::Folder, root);
-    let walk = Walk { output, finds_plugins: layout == Layout::CollectionWithPlugins, excluded };
-    Ok(opened?.map(|(place, children)| walk.run(place, children)))
+    let Some((place, children)) = opened? else { return Ok(None) };
+    let agents_root = output.is_agents_folder.then(|| place.path.clone());
+    let finds_plugins = layout == Layout::CollectionWithPlugins;
+    Ok(Some(Walk { output, finds_plugins, excluded, agents_root }.run(place, children)))
 }
 
 pub(crate) fn open_root(
@@ -168,6 +211,8 @@ pub(crate) fn open_root(
     match place.children() {
         Ok(children) => Ok(Some((place, children))),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(problem::unreadable_folder(root, &error)),
+        Err(error) => {
+            Err(problem::link_as_text(root).unwrap_or_else(|| problem::unreadable_folder(root, &error)))
+        }
     }
 }

@@ -11,7 +11,8 @@ use std::path::PathBuf;
 
 use skillrack_sdk::{Kind, Watch};
 
-use crate::batch::{Batch, Output};
+use crate::agent_folders::is_set_aside;
+use crate::batch::{Batch, CODEX_FOLDER, Output};
 use crate::file::{Head, SKILL_FILE, is_markdown};
 use crate::parallel::map_chunks;
 use crate::place::{Child, Place, Shape, skill_file};
@@ -28,6 +29,9 @@ pub const MAX_COMMAND_DEPTH: u32 = 16;
 pub const MAX_SEARCHED_FOLDERS: usize = 20_000;
 
 const NEVER_SEARCHED: [&str; 2] = [".git", "node_modules"];
+
+/// Hidden groups that tools make, and that nobody expects to load.
+const SET_ASIDE_BY_TOOLS: [&str; 3] = [".trash", ".archive", ".system"];
 
 /// Markdown files that nobody takes for a skill, by their name up to the first dot.
 const PAPERWORK: [&str; 15] = [
@@ -55,6 +59,8 @@ pub(crate) struct Walk<'a> {
     pub finds_plugins: bool,
     /// Real folders to leave out.
     pub excluded: &'a [PathBuf],
+    /// The root, if it is known to be an agent's own folder.
+    pub agents_root: Option<PathBuf>,
 }
 
 /// A folder that is not a skill, with what is in it.
@@ -85,7 +91,9 @@ impl Walk<'_> {
         seen.insert(root.real().to_owned());
         let mut budget = MAX_SEARCHED_FOLDERS;
         let mut plugins = Vec::new();
-        let mut level = vec![Group { place: root, prefix: String::new(), children }];
+        let root = Group { place: root, prefix: String::new(), children };
+        self.report_links_as_text(&root);
+        let mut level = vec![root];
         let mut depth = 0;
         while !level.is_empty() {
             level.iter().for_each(|group| self.report_loose_files(group, depth));
@@ -108,7 +116,7 @@ impl Walk<'_> {
                 }
             }
             if !waiting.is_empty() {
-                self.output.listing.report(problem::too_many_folders(&root_path, MAX_SEARCHED_FOLDERS));
+                self.output.report(problem::too_many_folders(&root_path, MAX_SEARCHED_FOLDERS));
                 self.open_skills(&level, depth + 1);
                 break;
             }
@@ -163,17 +171,21 @@ impl Walk<'_> {
     ) -> Option<Unsettled> {
         let mut place = group.place.child(&child.name);
         let is_link = child.shape == Shape::Link;
+        let report = |batch: &Batch<'_>, problem| {
+            batch.report(&[&group.prefix, command_name(&child.name.to_string_lossy())].concat(), problem);
+        };
         if is_link {
             batch.watch(Watch::File, &place.path);
-            place =
-                Place::resolve(place.path, self.output.boundary).map_err(|fault| batch.report(fault)).ok()?;
+            place = Place::resolve(place.path, self.output.boundary)
+                .map_err(|fault| report(batch, fault))
+                .ok()?;
         }
         let is_folder = child.shape == Shape::Folder || (is_link && place.real().is_dir());
         if !(is_folder || self.lists_commands() && is_command_file(&child.name)) {
             return None;
         }
         let Some(file_name) = child.name.to_str() else {
-            batch.report(problem::name_not_utf8(&place.path));
+            report(batch, problem::name_not_utf8(&place.path));
             return None;
         };
         let read =
@@ -182,7 +194,7 @@ impl Walk<'_> {
         if !is_folder {
             let name = [&group.prefix, command_name(file_name)].concat();
             match read(file_name) {
-                Some(head) => batch.add(name, place, None, head),
+                Some(head) => batch.add(name, place, None, head, None),
                 None => batch.add_carefully(name, &place.path, None),
             }
             return None;
@@ -192,12 +204,16 @@ impl Walk<'_> {
         scratch.clear();
         scratch.extend([file_name, "/", SKILL_FILE]);
         if let Some(head) = read(scratch) {
-            batch.add(name, place.child(SKILL_FILE), Some(place.path), head);
+            scratch.truncate(file_name.len() + 1);
+            scratch.push_str(CODEX_FOLDER);
+            let is_for_codex = folder.is_some_and(|folder| folder.stamp(scratch).is_ok());
+            let openai_yaml = if is_for_codex { batch.openai_yaml(&name, &place.path) } else { None };
+            batch.add(name, place.child(SKILL_FILE), Some(place.path), head, openai_yaml);
             return None;
         }
         let holds_itself = |real| group.place.real().starts_with(real) || group.place.path.starts_with(real);
         if is_link && holds_itself(place.real()) {
-            batch.report(problem::link_to_ancestor(&place.path));
+            batch.report(&name, problem::link_to_ancestor(&place.path));
             return None;
         }
         Some(Unsettled { place, name, is_link })
@@ -218,7 +234,7 @@ impl Walk<'_> {
             Ok(children) => children,
             Err(error) if problem::is_absent(&error) => return None,
             Err(error) => {
-                batch.report(problem::unreadable_folder(&place.path, &error));
+                batch.report(name, problem::unreadable_folder(&place.path, &error));
                 return None;
             }
         };
@@ -227,6 +243,13 @@ impl Walk<'_> {
             return None;
         }
         batch.watch(Watch::Folder, &place.path);
+        if is_set_aside(&place.path, self.agents_root.as_deref()) {
+            let is_expected = SET_ASIDE_BY_TOOLS.iter().any(|it| place.name().eq_ignore_ascii_case(it));
+            if !is_expected && children.iter().any(|child| self.may_load(child)) {
+                batch.report(name, problem::hidden_group(&place.path));
+            }
+            return None;
+        }
         if self.finds_plugins
             && children.iter().any(|child| child.name == plugin::MANIFEST_FOLDER)
             && plugin::has_manifest(&place.path)
@@ -235,14 +258,26 @@ impl Walk<'_> {
         }
         let limit = if self.lists_commands() { MAX_COMMAND_DEPTH } else { MAX_GROUP_DEPTH };
         if depth >= limit {
-            let may_load = |child: &Child| self.lists_commands() || child.shape != Shape::File;
-            if children.iter().any(may_load) {
-                batch.report(problem::too_deep(&place.path, limit));
+            if children.iter().any(|child| self.may_load(child)) {
+                batch.report(name, problem::too_deep(&place.path, limit));
             }
             return None;
         }
         let prefix = if self.lists_commands() { format!("{name}:") } else { String::new() };
         Some(Found::Group(Group { place: place.clone(), prefix, children }))
+    }
+
+    fn may_load(&self, child: &Child) -> bool {
+        self.lists_commands() || child.shape != Shape::File
+    }
+
+    /// Installers link a skill's folder into the root, so the files of groups are not opened.
+    fn report_links_as_text(&self, root: &Group) {
+        for child in root.children.iter().filter(|it| it.shape == Shape::File && !is_markdown(&it.name)) {
+            if let Some(problem) = problem::link_as_text(&root.place.path.join(&child.name)) {
+                self.output.report(problem.about_skill(child.name.to_string_lossy()));
+            }
+        }
     }
 
     /// Hints at each loose file in the root, but once a group: a cloned repository is full of notes.
@@ -256,7 +291,8 @@ impl Walk<'_> {
         loose.sort_unstable();
         let others = if depth == 0 { 0 } else { loose.len().saturating_sub(1) };
         for name in &loose[..loose.len() - others] {
-            self.output.listing.report(problem::loose_file(&group.place.path.join(name), others));
+            let problem = problem::loose_file(&group.place.path.join(name), others);
+            self.output.report(problem.about_skill(command_name(&name.to_string_lossy())));
         }
     }
 }

@@ -43,12 +43,30 @@ pub struct Diagnostic {
     pub line: Option<u32>,
     /// What to do about it.
     pub hint: Option<String>,
+    /// Boxed, since a diagnostic is the error of many results.
+    pub(crate) subject: Option<Box<Subject>>,
+}
+
+/// What a diagnostic is about. A fault of a settings file is about none of these.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Subject {
+    skill: Option<String>,
+    namespace: Option<String>,
+    mount: Option<String>,
 }
 
 impl Diagnostic {
     /// Creates a diagnostic.
     pub fn new(severity: Severity, code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), severity, message: message.into(), path: None, line: None, hint: None }
+        Self {
+            code: code.into(),
+            severity,
+            message: message.into(),
+            path: None,
+            line: None,
+            hint: None,
+            subject: None,
+        }
     }
 
     /// Creates a [`Severity::Error`].
@@ -80,6 +98,42 @@ impl Diagnostic {
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// Sets the [`skill`](Self::skill).
+    #[must_use]
+    pub fn about_skill(mut self, name: impl Into<String>) -> Self {
+        self.subject.get_or_insert_default().skill = Some(name.into());
+        self
+    }
+
+    /// Sets the [`namespace`](Self::namespace).
+    #[must_use]
+    pub fn about_namespace(mut self, name: impl Into<String>) -> Self {
+        self.subject.get_or_insert_default().namespace = Some(name.into());
+        self
+    }
+
+    /// Sets the [`mount`](Self::mount).
+    #[must_use]
+    pub fn about_mount(mut self, name: impl Into<String>) -> Self {
+        self.subject.get_or_insert_default().mount = Some(name.into());
+        self
+    }
+
+    /// Returns the skill that this is about, with its namespace. The skill may not have loaded.
+    pub fn skill(&self) -> Option<&str> {
+        self.subject.as_ref()?.skill.as_deref()
+    }
+
+    /// Returns the plugin or MCP server that this is about as a whole.
+    pub fn namespace(&self) -> Option<&str> {
+        self.subject.as_ref()?.namespace.as_deref()
+    }
+
+    /// Returns the mount that this is about as a whole.
+    pub fn mount(&self) -> Option<&str> {
+        self.subject.as_ref()?.mount.as_deref()
     }
 }
 

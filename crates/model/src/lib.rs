@@ -21,6 +21,8 @@ mod key;
 mod layout;
 pub mod limits;
 mod lines;
+mod openai_yaml;
+mod pattern;
 mod read;
 #[cfg(feature = "serde")]
 mod serialize;
@@ -31,8 +33,12 @@ mod yaml;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use header::{Context, Effort, Header, Shell};
-pub use hooks::{Hook, HookAction, HookEvent, UnknownEvent, read_hooks};
+pub use hooks::{
+    Hook, HookAction, HookEvent, HookFault, LostHooks, UnknownEvent, read_hooks, read_hooks_with_faults,
+};
 pub use json::read_json;
 pub use key::{canonical_key, known_keys};
+pub use openai_yaml::allows_implicit_invocation;
+pub use pattern::Pattern;
 pub use read::{Head, SkillFile, read_head, read_skill, readers_agree, takes_fast_path};
 pub use standard::{normalised, standard_name_fault, strict_header_json};

@@ -21,5 +21,8 @@ pub const MAX_PATH_PATTERN_BYTES: usize = 1024;
 /// The longest hook matcher, in bytes. A hook with a longer one is skipped.
 pub const MAX_MATCHER_BYTES: usize = 4096;
 
+/// The most parts of a hook matcher, with its counted repetitions written out. A hook with more is skipped.
+pub const MAX_MATCHER_PARTS: usize = 10_000;
+
 /// The most warnings reported for one header; a last one counts the rest.
 pub const MAX_DIAGNOSTICS: usize = 50;

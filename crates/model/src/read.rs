@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::layout::{Fenced, Layout};
 use crate::limits::{MAX_DIAGNOSTICS, MAX_HEADER_BYTES};
 use crate::lines::{line_at, split_line};
-use crate::spelling::shorten;
+use crate::spelling::{excerpt, shorten};
 use crate::yaml::{self, Entry};
 use crate::{Diagnostic, Header, fields};
 
@@ -83,8 +83,8 @@ pub fn read_head(bytes: &[u8], complete: bool) -> Head {
 ///
 /// # Errors
 ///
-/// Fails if the bytes are not text, or if the header passes one of the [`limits`](crate::limits). Anything
-/// else loads, with diagnostics.
+/// Fails if the bytes are not text, are only the target of a link, or have a header past one of the
+/// [`limits`](crate::limits). Anything else loads, with diagnostics.
 pub fn read_skill(bytes: &[u8]) -> Result<SkillFile, Diagnostic> {
     read_skill_with(bytes, yaml::fast::read)
 }
@@ -155,6 +155,14 @@ impl<'a> Parts<'a> {
         complete: bool,
         fast_path: FastPath,
     ) -> Result<Option<Self>, Diagnostic> {
+        if complete && is_link_target(text) {
+            let message = format!(
+                "the file is a link to {} that was saved as text, so it is not loaded",
+                excerpt(text)
+            );
+            let hint = "turn on git's `core.symlinks` and check the file out again, or copy its target here";
+            return Err(Diagnostic::warning("link-as-text", message).on_line(1).with_hint(hint));
+        }
         let mut parts = Self { body: text, ..Self::default() };
         match Layout::of(text)? {
             Layout::Undecided | Layout::Open(_) if !complete => return Ok(None),
@@ -237,6 +245,16 @@ impl<'a> Parts<'a> {
             self.diagnostics.shrink_to_fit();
         }
     }
+}
+
+/// Where links cannot be made, git writes a file that holds the link's target and no line break.
+fn is_link_target(text: &str) -> bool {
+    let is_markdown = text.as_bytes().last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b".md"));
+    // `@notes.md` is a command that attaches a file.
+    is_markdown
+        && !text.starts_with('@')
+        && !text.contains(['\n', '`', '$'])
+        && (text.starts_with("../") || !text.contains(' '))
 }
 
 fn fallback_description(line: &str) -> String {

@@ -48,6 +48,20 @@ pub struct Entry {
     pub head: Vec<u8>,
     /// `head` is the whole file.
     pub complete: bool,
+    /// What other files say about the skill.
+    pub sidecar: Option<Box<Sidecar>>,
+}
+
+/// What files other than its own say about a skill. The host lays it over the header.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sidecar {
+    /// Replaces the header's `description`.
+    pub description: Option<String>,
+    /// Replaces the header's `argument-hint`.
+    pub argument_hint: Option<String>,
+    /// The text of Codex's `agents/openai.yaml`, which can withhold the skill from the model.
+    pub openai_yaml: Option<String>,
 }
 
 impl Entry {

@@ -15,7 +15,7 @@ mod source;
 pub mod testkit;
 
 pub use context::Context;
-pub use entry::{Document, Entry, FileInfo, Kind, MAX_SKILL_BYTES};
+pub use entry::{Document, Entry, FileInfo, Kind, MAX_SKILL_BYTES, Sidecar};
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use form::entry_fault;

@@ -117,12 +117,28 @@ pub struct Problem {
     pub line: Option<u32>,
     /// What to do about it.
     pub hint: Option<String>,
+    /// Boxed, since a problem is the error of many results.
+    subject: Option<Box<Subject>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Subject {
+    namespace: Option<String>,
+    skill: Option<String>,
 }
 
 impl Problem {
     /// Creates a problem.
     pub fn new(severity: Severity, code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), severity, message: message.into(), path: None, line: None, hint: None }
+        Self {
+            code: code.into(),
+            severity,
+            message: message.into(),
+            path: None,
+            line: None,
+            hint: None,
+            subject: None,
+        }
     }
 
     /// Creates a [`Severity::Error`].
@@ -154,6 +170,30 @@ impl Problem {
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// Names the skill at fault, as [`Entry::name`] would. The host then shows this to whoever asks for it.
+    #[must_use]
+    pub fn about_skill(mut self, name: impl Into<String>) -> Self {
+        self.subject.get_or_insert_default().skill = Some(name.into());
+        self
+    }
+
+    /// Names the [`Entry::namespace`] of the skill at fault or, with no skill, the one at fault as a whole.
+    #[must_use]
+    pub fn about_namespace(mut self, name: impl Into<String>) -> Self {
+        self.subject.get_or_insert_default().namespace = Some(name.into());
+        self
+    }
+
+    /// Returns what [`about_skill`](Self::about_skill) set.
+    pub fn skill(&self) -> Option<&str> {
+        self.subject.as_ref()?.skill.as_deref()
+    }
+
+    /// Returns what [`about_namespace`](Self::about_namespace) set.
+    pub fn namespace(&self) -> Option<&str> {
+        self.subject.as_ref()?.namespace.as_deref()
     }
 }
 

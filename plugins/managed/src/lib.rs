@@ -31,7 +31,7 @@ impl SkillSource for ManagedSource {
     fn list(&self, listing: &Listing<'_>) -> Result<()> {
         let Some(dir) = &self.options.dir else { return Ok(()) };
         let claude_dir = dir.join(".claude");
-        let mut scanner = Scanner::new(listing);
+        let mut scanner = Scanner::new(listing).in_agents_folders();
         // An empty listing in place of an error would let other skills take the administrator's names.
         for outcome in
             [scanner.skills(&claude_dir.join("skills")), scanner.commands(&claude_dir.join("commands"))]

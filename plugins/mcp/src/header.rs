@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
-use skillrack_model::{read_skill, strict_header_json};
+use skillrack_model::{Header, read_skill, strict_header_json};
 
 /// Writes `frontmatter` as a YAML header, so that the host can list a skill without its file.
 pub(crate) fn synthesize(frontmatter: &Map<String, Value>) -> String {
@@ -32,8 +32,8 @@ pub(crate) fn compare(listed: &Map<String, Value>, file: &[u8]) -> Result<(), St
     let Some(actual) = strict_header_json(&file.text) else {
         // YAML readers differ on this header, so what counts is how the host will read it.
         let keys = BTreeSet::from_iter(file.keys.iter().map(|(key, _)| key));
-        let agrees =
-            keys == listed.keys().collect() && file.header == read(synthesize(listed).as_bytes())?.header;
+        let agrees = keys == listed.keys().collect()
+            && in_order(file.header) == in_order(read(synthesize(listed).as_bytes())?.header);
         return if agrees {
             Ok(())
         } else {
@@ -44,6 +44,14 @@ pub(crate) fn compare(listed: &Map<String, Value>, file: &[u8]) -> Result<(), St
         Some(field) => Err(format!("its header differs from the listing in {field:?}")),
         None => Ok(()),
     }
+}
+
+/// A listing is JSON, whose keys have no order.
+fn in_order(mut header: Header) -> Header {
+    header.metadata.sort_by(|a, b| a.0.cmp(&b.0));
+    header.unknown.sort_by(|a, b| a.0.cmp(&b.0));
+    header.hooks.sort_by_key(|hook| hook.event);
+    header
 }
 
 fn first_difference<'a>(left: &'a Map<String, Value>, right: &'a Map<String, Value>) -> Option<&'a String> {

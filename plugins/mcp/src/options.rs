@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::config::Policy;
+
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_DEADLINE: Duration = Duration::from_secs(3600);
 
@@ -20,6 +22,7 @@ pub(crate) struct Options {
     pub(crate) servers: Map<String, Value>,
     pub(crate) env: Option<Variables>,
     pub(crate) cwd: Option<PathBuf>,
+    pub(crate) policy: Policy,
     deadline_ms: Option<u64>,
 }
 

@@ -80,7 +80,8 @@ impl SkillSource for McpSource {
             while entries.peek().is_some() {
                 listing.add_all(entries.by_ref().take(BATCH).collect());
             }
-            problems.extend(problem.into_iter().chain(offer.problems.iter().cloned()));
+            let own = problem.into_iter().chain(offer.problems.iter().cloned());
+            problems.extend(own.map(|problem| problem.about_namespace(server.label())));
         }
         problems.into_iter().for_each(|problem| listing.report(problem));
         Ok(())

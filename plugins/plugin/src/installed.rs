@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use skillrack_discovery::{JsonFile, JsonPart, Plugin};
+use skillrack_discovery::{JsonFile, JsonPart, Plugin, repository};
 use skillrack_sdk::{Listing, Problem, Watch};
 
 use crate::marketplace::Marketplace;
@@ -35,25 +35,25 @@ struct Install {
     project_path: Option<PathBuf>,
 }
 
-/// Locates the plugins with these ids, and reports each one that it cannot.
-pub(crate) fn find(
+/// Locates the plugins with these ids, and reports each one that it cannot. Each comes with its id.
+pub(crate) fn find<'a>(
     plugins_dir: &Path,
-    ids: &[&str],
+    ids: &[&'a str],
     project: Option<&Path>,
     listing: &Listing<'_>,
-) -> Vec<Plugin> {
+) -> Vec<(&'a str, Plugin)> {
     try_find(plugins_dir, ids, project, listing).unwrap_or_else(|problem| {
         listing.report(problem.with_hint("no installed plugin loads until this is mended"));
         Vec::new()
     })
 }
 
-fn try_find(
+fn try_find<'a>(
     plugins_dir: &Path,
-    ids: &[&str],
+    ids: &[&'a str],
     project: Option<&Path>,
     listing: &Listing<'_>,
-) -> Result<Vec<Plugin>, Problem> {
+) -> Result<Vec<(&'a str, Plugin)>, Problem> {
     let records_path = plugins_dir.join("installed_plugins.json");
     let known_path = plugins_dir.join("known_marketplaces.json");
     listing.watch(vec![Watch::File(records_path.clone()), Watch::File(known_path.clone())]);
@@ -71,12 +71,13 @@ fn try_find(
                 .at(&records_path)
                 .with_hint("install it, or take it out of enabledPlugins")
         };
-        let (Some(file), Some(part)) = (&records_file, records.plugins.get(id)) else {
-            return Err(not_installed("not installed"));
+        let install = match (&records_file, records.plugins.get(id)) {
+            (Some(file), Some(part)) => choose(file.parse_part(*part)?, project)
+                .ok_or_else(|| not_installed("not installed for this project")),
+            _ => Err(not_installed("not installed")),
         };
-        let install = choose(file.parse_part(*part)?, project)
-            .ok_or_else(|| not_installed("not installed for this project"))?;
         let (Some(file), Some(part)) = (&known_file, known.get(marketplace_name)) else {
+            install?;
             let message = format!("{id} is not loaded, as its marketplace is not known");
             return Err(Problem::warning("unknown-marketplace", message)
                 .at(&known_path)
@@ -91,26 +92,52 @@ fn try_find(
         let entry = marketplace.entry(name)?;
         let source_folder =
             entry.as_ref().map(|entry| marketplace.source_folder(entry)).transpose()?.flatten();
-        let root = source_folder.unwrap_or_else(|| plugins_dir.join(install.install_path));
-        Ok(Plugin::installed(root, name, marketplace_name, entry))
+        // The plugin of a local marketplace runs from there, so it needs no installed copy.
+        Ok(match source_folder.zip(marketplace.local_root.as_ref()) {
+            Some((folder, root)) => Plugin::installed(folder, name, marketplace_name, entry).within(root),
+            None => Plugin::installed(
+                recorded_path(plugins_dir, &install?.install_path),
+                name,
+                marketplace_name,
+                entry,
+            ),
+        })
     };
 
     let mut plugins = Vec::new();
     for id in ids {
         let (name, marketplace_name) = split(id);
         if !NOT_MARKETPLACES.contains(&marketplace_name) {
-            plugins.extend(locate(id, name, marketplace_name).map_err(|problem| listing.report(problem)));
+            match locate(id, name, marketplace_name) {
+                Ok(plugin) => plugins.push((*id, plugin)),
+                Err(problem) => listing.report(problem.about_namespace(name)),
+            }
         }
     }
     Ok(plugins)
 }
 
+/// Finds a path of a record. Records hold whole paths, which go stale when a home folder is moved or is
+/// mounted in a container, so one that is gone is looked for at the same place below `plugins_dir`.
+pub(crate) fn recorded_path(plugins_dir: &Path, recorded: &Path) -> PathBuf {
+    let as_recorded = plugins_dir.join(recorded);
+    if as_recorded.exists() {
+        return as_recorded;
+    }
+    // The record may come from Windows.
+    let text = recorded.to_string_lossy().replace('\\', "/");
+    let starts = ["/cache/", "/marketplaces/"].into_iter().flat_map(|folder| text.match_indices(folder));
+    let mut candidates = starts.map(|(start, _)| plugins_dir.join(&text[start + 1..]));
+    candidates.find(|path| path.exists()).unwrap_or(as_recorded)
+}
+
 /// The plugin's name and its marketplace's.
-fn split(id: &str) -> (&str, &str) {
+pub(crate) fn split(id: &str) -> (&str, &str) {
     id.rsplit_once('@').unwrap_or((id, ""))
 }
 
-/// Picks the install made for the nearest enclosing project, or else the one made for all projects.
+/// Picks the install made for the nearest enclosing project, or else the one made for all projects. The worktrees
+/// of one repository are one project.
 fn choose(installs: Installs, project: Option<&Path>) -> Option<Install> {
     let installs = match installs {
         Installs::ByScope(installs) => installs,
@@ -118,7 +145,10 @@ fn choose(installs: Installs, project: Option<&Path>) -> Option<Install> {
     };
     let encloses = |folder: &Path| {
         project.is_some_and(|project| {
-            project.starts_with(folder) || folder.canonicalize().is_ok_and(|real| project.starts_with(real))
+            let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+            project.starts_with(folder)
+                || project.starts_with(&real)
+                || repository::in_main_checkout(project).starts_with(repository::in_main_checkout(&real))
         })
     };
     installs

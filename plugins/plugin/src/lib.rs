@@ -1,5 +1,6 @@
 //! The source of the skills and commands of Claude Code plugins.
 
+mod dependencies;
 mod installed;
 mod marketplace;
 
@@ -52,8 +53,9 @@ impl SkillSource for PluginSource {
         let Options { plugin_dirs, plugins_dir, installed, enabled, configs, project_dir } = &self.options;
         let mut scanner =
             Scanner::new(listing).with_plugin_settings(plugins_dir.as_deref(), configs.as_ref());
-        for folder in plugin_dirs.iter().flatten() {
-            scanner.plugin(&Plugin::inline(folder));
+        let named: Vec<_> = plugin_dirs.iter().flatten().map(Plugin::inline).collect();
+        for plugin in &named {
+            scanner.plugin(plugin);
         }
         let ids: Vec<&str> =
             enabled.iter().flatten().filter(|(_, on)| **on).map(|(id, _)| id.as_str()).collect();
@@ -61,7 +63,8 @@ impl SkillSource for PluginSource {
             && installed.unwrap_or(true)
             && !ids.is_empty()
         {
-            for plugin in installed::find(plugins_dir, &ids, project_dir.as_deref(), listing) {
+            let installed = installed::find(plugins_dir, &ids, project_dir.as_deref(), listing);
+            for plugin in dependencies::satisfied(installed, &named, listing) {
                 scanner.plugin(&plugin);
             }
         }

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use skillrack_discovery::{EntryName, JsonFile, MarketplaceCatalog, MarketplaceEntry};
 use skillrack_sdk::{Listing, Problem, Watch};
 
+use crate::installed::recorded_path;
+
 /// A record of `known_marketplaces.json`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "a marketplace's record")]
@@ -25,7 +27,7 @@ struct Source {
 #[derive(Default)]
 pub(crate) struct Marketplace {
     /// Set for a marketplace on this machine, whose plugins run from where they are written.
-    local_root: Option<PathBuf>,
+    pub local_root: Option<PathBuf>,
     /// What a source that does not start with `.` is relative to, within the marketplace.
     plugin_root: PathBuf,
     entries: BTreeMap<String, Result<MarketplaceEntry, Problem>>,
@@ -39,7 +41,7 @@ impl Marketplace {
         let Some(location) = known.source.path.filter(|_| is_local).or(known.install_location) else {
             return Self::default();
         };
-        let location = plugins_dir.join(location);
+        let location = recorded_path(plugins_dir, &location);
         let (root, path) = if location.is_file() {
             let mut folders = location.ancestors().skip(1);
             (folders.find(|folder| !folder.ends_with(".claude-plugin")).map(Path::to_owned), location)
@@ -61,7 +63,7 @@ impl Marketplace {
             if let Some(EntryName { name, .. }) = part.peek()
                 && wanted.contains(name.as_str())
             {
-                entries.entry(name).or_insert_with(|| file.parse_part(part));
+                entries.entry(name).or_insert_with(|| MarketplaceEntry::read(&file, part));
             }
         }
         Ok(Self { local_root, plugin_root: catalog.plugin_root().to_owned(), entries })

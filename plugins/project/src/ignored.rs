@@ -5,10 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use gix_ignore::glob::pattern::Case;
-use skillrack_discovery::read_text;
+use skillrack_discovery::{read_text, repository};
 use skillrack_sdk::{Listing, Problem, Watch};
-
-use crate::repository;
 
 const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
 

@@ -2,13 +2,16 @@
 
 mod home;
 mod ignored;
-mod repository;
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use skillrack_discovery::{Outcome, PluginConfigs, Scanner, missing_folder, read_document};
-use skillrack_sdk::{Context, Description, Document, Listing, Provider, Result, SkillSource, Watch};
+use skillrack_discovery::{
+    Outcome, PluginConfigs, Scanner, missing_folder, other_agents_project_folders, read_document, repository,
+};
+use skillrack_sdk::{
+    Context, Description, Document, Error, ErrorKind, Listing, Provider, Result, SkillSource, Watch,
+};
 
 use crate::home::Home;
 
@@ -20,7 +23,10 @@ use crate::home::Home;
 /// | `walk` | Also list the folders above `dir` and, when asked, those below it; true by default |
 /// | `home` | The walk ends below this folder |
 /// | `skills_dir` | List only this folder, which is one skill or holds many |
+/// | `other_agents` | Also list the skills folders of other agents, such as `.codex/skills` |
+/// | `trusted` | If given, a link that lies in none of these folders may not leave its project |
 /// | `plugins_dir`, `configs` | For the plugins that lie in `.claude/skills` |
+/// | `plugins_refusal` | A reason not to load those plugins |
 #[derive(Debug)]
 pub struct ProjectSource {
     options: Options,
@@ -34,11 +40,39 @@ struct Options {
     skills_dir: Option<PathBuf>,
     plugins_dir: Option<PathBuf>,
     configs: Option<PluginConfigs>,
+    plugins_refusal: Option<String>,
+    other_agents: Option<bool>,
+    trusted: Option<Vec<PathBuf>>,
 }
 
 impl Options {
     fn walks(&self) -> bool {
         self.skills_dir.is_none() && self.walk.unwrap_or(true)
+    }
+
+    /// Returns the skills folders of one level, but for `.claude/skills`.
+    fn further_skills_folders(&self, level: &Path) -> Vec<PathBuf> {
+        let mut folders = vec![level.join(".agents").join("skills")];
+        if self.other_agents == Some(true) {
+            folders.extend(other_agents_project_folders(level));
+        }
+        folders
+    }
+
+    /// Returns the real folder that the links at `path` may not leave: its repository or, with none, the
+    /// nearest folder that holds both it and `dir`.
+    fn boundary(&self, path: &Path) -> Option<PathBuf> {
+        let dir = self.dir.as_deref()?;
+        if self.trusted.as_ref()?.iter().any(|folder| path.starts_with(folder)) {
+            return None;
+        }
+        let levels = levels(dir, &Home::new(self.home.as_deref(), dir));
+        let holders = || levels.iter().filter(|level| path.starts_with(level));
+        let project = holders().find(|level| repository::is_root(level)).or(holders().next());
+        // Started in the home folder there is no level, and a nested folder is a project of its own.
+        let nested = || path.ancestors().find(|folder| folder.parent() == Some(dir));
+        let project = project.map(PathBuf::as_path).or_else(nested).unwrap_or(dir);
+        Some(project.canonicalize().unwrap_or_else(|_| project.to_owned()))
     }
 }
 
@@ -57,9 +91,10 @@ impl Provider for ProjectSource {
 
 impl SkillSource for ProjectSource {
     fn list(&self, listing: &Listing<'_>) -> Result<()> {
-        let Options { dir, home, skills_dir, plugins_dir, configs, .. } = &self.options;
-        let mut scanner =
-            Scanner::new(listing).with_plugin_settings(plugins_dir.as_deref(), configs.as_ref());
+        let Options { dir, home, skills_dir, plugins_dir, configs, plugins_refusal, .. } = &self.options;
+        let mut scanner = Scanner::new(listing)
+            .refusing_plugins(plugins_refusal.as_deref())
+            .with_plugin_settings(plugins_dir.as_deref(), configs.as_ref());
         if let Some(skills_dir) = skills_dir {
             if scanner.skill_or_skills(skills_dir) == Outcome::Missing {
                 listing.report(missing_folder(skills_dir));
@@ -72,14 +107,24 @@ impl SkillSource for ProjectSource {
             listing.watch(vec![Watch::File(dir.clone())]);
         }
         let levels = if self.options.walks() {
-            levels(dir, &Home::new(home.as_deref(), dir), listing)
+            let levels = levels(dir, &Home::new(home.as_deref(), dir));
+            if listing.wants_watches() {
+                // `git init` in one of these would end the walk sooner.
+                let outside_git = levels.iter().filter(|level| !repository::is_root(level));
+                listing.watch(outside_git.map(|level| Watch::File(level.join(".git"))).collect());
+            }
+            levels
         } else {
             vec![dir.clone()]
         };
-        for level in levels {
-            let [claude_skills, agents_skills] = skills_folders(&level);
-            scanner.skills_and_plugins(&claude_skills);
-            scanner.skills(&agents_skills);
+        let boundaries: Vec<_> = levels.iter().map(|level| self.options.boundary(level)).collect();
+        scanner = scanner.in_agents_folders();
+        for (level, boundary) in levels.iter().zip(&boundaries) {
+            scanner.set_boundary(boundary.as_deref());
+            scanner.skills_and_plugins(&level.join(".claude").join("skills"));
+            for folder in self.options.further_skills_folders(level) {
+                scanner.skills(&folder);
+            }
             scanner.commands(&level.join(".claude").join("commands"));
         }
         Ok(())
@@ -88,13 +133,16 @@ impl SkillSource for ProjectSource {
     fn list_nested(&self, folder: &Path, listing: &Listing<'_>) -> Result<()> {
         let Some(dir) = self.options.dir.as_deref().filter(|_| self.options.walks()) else { return Ok(()) };
         let home = self.options.home.as_deref();
-        let roots = skills_folders(folder);
+        let mut roots = self.options.further_skills_folders(folder);
+        roots.insert(0, folder.join(".claude").join("skills"));
         if roots.iter().any(|root| root.symlink_metadata().is_ok())
             && (Home::new(home, folder).is(folder) || ignored::is_ignored(folder, dir, home, listing))
         {
             return Ok(());
         }
-        let mut scanner = Scanner::new(listing);
+        let boundary = self.options.boundary(folder);
+        let mut scanner = Scanner::new(listing).in_agents_folders();
+        scanner.set_boundary(boundary.as_deref());
         for root in &roots {
             scanner.skills(root);
         }
@@ -102,26 +150,25 @@ impl SkillSource for ProjectSource {
     }
 
     fn get(&self, key: &str) -> Result<Document> {
+        // A link may have appeared since the listing.
+        let path = Path::new(key);
+        if let Some(boundary) = self.options.boundary(path)
+            && path.canonicalize().is_ok_and(|real| !real.starts_with(&boundary))
+        {
+            return Err(Error::new(ErrorKind::Denied, format!("{key} leads outside {}", boundary.display())));
+        }
         read_document(key)
     }
 }
 
-fn skills_folders(level: &Path) -> [PathBuf; 2] {
-    [".claude", ".agents"].map(|name| level.join(name).join("skills"))
-}
-
 /// The folders whose skills belong to `dir`, nearest first.
-fn levels(dir: &Path, home: &Home<'_>, listing: &Listing<'_>) -> Vec<PathBuf> {
+fn levels(dir: &Path, home: &Home<'_>) -> Vec<PathBuf> {
     let mut levels = Vec::new();
     for level in dir.ancestors().take_while(|level| !home.is(level)) {
         levels.push(level.to_owned());
         if repository::is_root(level) {
             levels.extend(repository::main_checkout(level).filter(|main| !home.is(main)));
             break;
-        }
-        // `git init` here would end the walk sooner.
-        if listing.wants_watches() {
-            listing.watch(vec![Watch::File(level.join(".git"))]);
         }
     }
     levels

@@ -4,6 +4,8 @@
 
 mod bad_input;
 mod contract;
+mod managed_policy;
+mod real_folders;
 mod running;
 mod settings;
 mod showing;

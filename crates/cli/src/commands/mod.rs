@@ -1,17 +1,17 @@
 //! The commands, a file each.
 
-mod absence;
 mod check;
 pub mod completions;
 mod examine;
 mod list;
+mod missing_skill;
 mod new;
 mod prompt;
-mod relevance;
 mod run;
 mod search;
 mod serve;
 mod show;
+mod skill_diagnostics;
 mod sources;
 mod trust;
 mod watch;

@@ -10,7 +10,7 @@ use serde_json::json;
 use skillrack::agent::{AcpAgent, Progress};
 use skillrack::{Call, Caller, Decision, DryRun, Fork, Invocation, Reason, Start, Verdict};
 
-use super::relevance;
+use super::skill_diagnostics;
 use crate::app::App;
 use crate::approver::TerminalApprover;
 use crate::failure::{Failure, Outcome, allow_options};
@@ -70,15 +70,15 @@ impl Run {
         };
         // Told before anything is asked or run: a broken settings file may have dropped a deny rule.
         let skill = || session.skill(self.name.trim().trim_start_matches('/'));
-        let told = relevance::diagnostics(&session, skill().as_ref());
+        let told = skill_diagnostics::for_running(&session, skill().as_ref());
         output::tell_diagnostics(&told);
         // The call may start sources that have not been heard from yet.
         let tell_the_rest = || {
-            let mut rest = relevance::diagnostics(&session, skill().as_ref());
+            let mut rest = skill_diagnostics::for_running(&session, skill().as_ref());
             rest.retain(|diagnostic| !told.contains(diagnostic));
             output::tell_diagnostics(&rest);
         };
-        let explained = |error| super::absence::explain(rack, &self.name, error);
+        let explained = |error| super::missing_skill::explain(rack, &self.name, error);
         if self.dry_run {
             let plan = session.dry_run(call).await;
             tell_the_rest();

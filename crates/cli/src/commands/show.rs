@@ -11,8 +11,9 @@ use skillrack::{
     Budget, Caller, Diagnostic, EmbeddedCommand, Hook, HookAction, Session, Skill, Status, Trust,
 };
 
-use super::absence;
+use super::missing_skill;
 use super::prompt::DEFAULT_CONTEXT_TOKENS;
+use super::skill_diagnostics::is_about_skill;
 use crate::app::App;
 use crate::failure::Outcome;
 use crate::output::{self, harmless, one_line, short_path, style, wrapped};
@@ -53,8 +54,9 @@ impl Show {
         namesakes.retain(|skill| {
             skill.name() == wanted && matches!(skill.status(), Status::Shadowed | Status::Disabled)
         });
-        let skill =
-            found.or_else(|| namesakes.first().cloned()).ok_or_else(|| absence::of(&session, name))?;
+        let skill = found
+            .or_else(|| namesakes.first().cloned())
+            .ok_or_else(|| missing_skill::failure(&session, name))?;
         namesakes.retain(|other| (other.mount(), other.path()) != (skill.mount(), skill.path()));
 
         let report = self.report(&session, skill, namesakes).await;
@@ -77,7 +79,10 @@ impl Show {
         };
         let mut diagnostics = session.rack().diagnostics();
         diagnostics.retain(|it| {
-            absence::is_about(it, skill.name()) || (it.path.is_some() && it.path.as_deref() == skill.path())
+            let namespace = skill.name().split_once(':').map(|(namespace, _)| namespace);
+            is_about_skill(it, &skill)
+                || it.mount() == Some(skill.mount())
+                || it.namespace().is_some_and(|it| Some(it) == namespace)
         });
         let mut noted =
             |error: skillrack::Error| diagnostics.push(Diagnostic::error("unreadable", error.to_string()));

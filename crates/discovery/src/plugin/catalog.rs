@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-
-use crate::JsonPart;
-use crate::spelling::AnyCase;
+use skillrack_json::{AnyCase, JsonPart};
 
 /// A marketplace's list of plugins.
 #[derive(Debug, Deserialize)]
@@ -24,7 +22,7 @@ struct Metadata {
 }
 
 impl<'a> MarketplaceCatalog<'a> {
-    /// Returns the entries. Each parses as an [`EntryName`] and as a [`MarketplaceEntry`](crate::MarketplaceEntry).
+    /// Returns the entries. Each parses as an [`EntryName`], and reads as a [`MarketplaceEntry`](crate::MarketplaceEntry).
     pub fn plugins(&self) -> &[JsonPart<'a>] {
         &self.plugins
     }

@@ -60,22 +60,38 @@ impl Components<'_> {
     /// Returns whether the folder exists.
     fn list_folder(&self, kind: Kind, folder: &Path, layout: Layout) -> bool {
         let result = scan_root(Output { kind, ..self.output }, folder, layout, &[]);
-        result.map_err(|problem| self.output.listing.report(problem)) != Ok(None)
+        result.map_err(|problem| self.output.report(problem)) != Ok(None)
     }
 
     fn list_declared(&self, kind: Kind, declared: &Declared, done: &mut HashSet<(Kind, PathBuf)>) {
-        let report = |problem: Problem| self.output.listing.report(problem);
-        let (name, written) = match declared {
-            Declared::Path(path) => (None, path),
-            Declared::Named { name, path } => (Some(name.clone()), path),
-            Declared::Inline { name } => {
-                let message = format!("{name} has no `source` file, so it is not loaded");
-                let hint = "move its text to a .md file, and name that as its `source`";
-                return report(
-                    Problem::warning("plugin-inline-command", message).at(&self.root.path).with_hint(hint),
-                );
+        let (name, command, holder) = match declared {
+            Declared::Path(written) => {
+                return self.list_path(Output { kind, ..self.output }, None, written, done);
             }
+            Declared::Named { name, command, holder } => (name, command, holder),
         };
+        let sidecar = command.sidecar();
+        let output = Output { kind, sidecar: sidecar.as_ref(), ..self.output };
+        if let Some(written) = &command.source {
+            self.list_path(output, Some(name.clone()), written, done);
+        } else if let Some(entry) = command.inline_entry(name, holder) {
+            output.batch(1, |batch| batch.add_entry(entry, None));
+        } else {
+            let message = format!("{name} has neither `source` nor `content`, so it is not loaded");
+            output.report(
+                Problem::warning("plugin-inline-command", message).at(&self.root.path).about_skill(name),
+            );
+        }
+    }
+
+    fn list_path(
+        &self,
+        output: Output<'_>,
+        name: Option<String>,
+        written: &str,
+        done: &mut HashSet<(Kind, PathBuf)>,
+    ) {
+        let (kind, report) = (output.kind, |problem| output.report(problem));
         let Some(path) = self.inside(written) else {
             let message = format!("the plugin names {written:?}, which is outside its folder");
             let hint = "a plugin's paths start with ./ and stay inside it";
@@ -97,17 +113,16 @@ impl Components<'_> {
         } else if path.is_dir() {
             self.list_folder(kind, &path, Layout::OneOrCollection);
         } else {
-            self.list_file(kind, name, &path);
+            Self::list_file(output, name, &path);
         }
     }
 
-    fn list_file(&self, kind: Kind, name: Option<String>, path: &Path) {
+    fn list_file(output: Output<'_>, name: Option<String>, path: &Path) {
         let last_part = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file_name = last_part(path);
         let folder = path.parent().filter(|_| file_name.eq_ignore_ascii_case(SKILL_FILE));
         let name = name.or(folder.map(last_part)).unwrap_or_else(|| command_name(&file_name).to_owned());
-        Output { kind, ..self.output }
-            .batch(1, |batch| batch.add_named_file(name, path, folder.map(Path::to_owned)));
+        output.batch(1, |batch| batch.add_named_file(name, path, folder.map(Path::to_owned)));
     }
 
     /// The folder's name is of no use here: for an installed plugin it is a version number.
@@ -123,7 +138,7 @@ impl Components<'_> {
             Problem::warning("plugin-root-skill", "this file is not loaded, as the plugin has other skills")
                 .at(self.root.path.join(file_name))
                 .with_hint("add \"./\" to `skills` in the manifest");
-        self.output.listing.report(problem);
+        self.output.report(problem);
     }
 
     /// Joins a written path to the root, unless it leaves it. Links are checked when they are followed.
@@ -138,7 +153,7 @@ impl Components<'_> {
                 Component::RootDir | Component::Prefix(_) => return None,
             }
         }
-        Some(parts.into_iter().fold(self.root.path.clone(), |path, part| path.join(part)))
+        Some(self.root.path.iter().chain(parts).collect())
     }
 }
 

@@ -3,6 +3,7 @@
 mod catalog;
 mod components;
 mod manifest;
+mod named_command;
 mod variables;
 
 use std::collections::HashSet;
@@ -13,6 +14,7 @@ use skillrack_sdk::{Problem, Watch};
 
 pub use self::catalog::{EntryName, MarketplaceCatalog};
 pub use self::manifest::MarketplaceEntry;
+pub(crate) use self::named_command::{INLINE_KEY, read_inline};
 pub(crate) use self::variables::Settings;
 pub use self::variables::{PluginConfig, PluginConfigs};
 
@@ -32,12 +34,20 @@ pub struct Plugin {
     installed_name: Option<String>,
     marketplace: String,
     entry: Option<MarketplaceEntry>,
+    /// The real folder that its links may not leave, if that is not its own.
+    boundary: Option<PathBuf>,
 }
 
 impl Plugin {
     /// A plugin that the user named by its folder. Its id is `<name>@inline`.
     pub fn inline(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), installed_name: None, marketplace: "inline".into(), entry: None }
+        Self {
+            root: root.into(),
+            installed_name: None,
+            marketplace: "inline".into(),
+            entry: None,
+            boundary: None,
+        }
     }
 
     /// A plugin installed as `<name>@<marketplace>`, with what the marketplace says of it.
@@ -47,7 +57,46 @@ impl Plugin {
         marketplace: &str,
         entry: Option<MarketplaceEntry>,
     ) -> Self {
-        Self { root: root.into(), installed_name: Some(name.into()), marketplace: marketplace.into(), entry }
+        Self {
+            root: root.into(),
+            installed_name: Some(name.into()),
+            marketplace: marketplace.into(),
+            entry,
+            boundary: None,
+        }
+    }
+
+    /// Lets its links lead anywhere in a marketplace's folder, where plugins share skills.
+    #[must_use]
+    pub fn within(mut self, marketplace: &Path) -> Self {
+        self.boundary = marketplace.canonicalize().ok();
+        self
+    }
+
+    /// Returns its installed name, or else that of its manifest or its folder.
+    pub fn name(&self) -> String {
+        let declared = || self.definition().ok()?.name;
+        let of_folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.installed_name.clone().or_else(declared).unwrap_or_else(of_folder)
+    }
+
+    /// Returns the plugins that it needs, each as `name` or `name@marketplace`.
+    pub fn dependencies(&self) -> Vec<String> {
+        self.definition().map(|definition| definition.dependencies).unwrap_or_default()
+    }
+
+    fn definition(&self) -> Result<Definition, Problem> {
+        let root = Place::resolve(self.root.clone(), None)?;
+        Ok(Definition::merge(self.manifest(&root)?.unwrap_or_default(), self.entry.as_ref()))
+    }
+
+    fn manifest(&self, root: &Place) -> Result<Option<Manifest>, Problem> {
+        if self.entry.as_ref().is_some_and(MarketplaceEntry::is_whole_definition) {
+            return Ok(None);
+        }
+        let boundary = self.boundary.as_deref().unwrap_or(root.real());
+        let Some(place) = Place::find(&manifest_path(&root.path), Some(boundary))? else { return Ok(None) };
+        JsonFile::read(&place.path)?.map(|file| Manifest::read(&file)).transpose()
     }
 
     pub(crate) fn in_skills_folder(root: PathBuf) -> Self {
@@ -74,7 +123,7 @@ pub(crate) fn load(
     output.watch(Watch::File, &manifest_path(&plugin.root));
     if let Err(mut problem) = try_load(output, plugin, settings, keys) {
         problem.hint.get_or_insert_with(|| "the plugin is left out until this is mended".into());
-        output.listing.report(problem);
+        output.listing.report(problem.about_namespace(plugin.name()));
     }
 }
 
@@ -86,32 +135,26 @@ fn try_load(
 ) -> Result<(), Problem> {
     let (root, children) =
         open_root(&plugin.root, output.boundary)?.ok_or_else(|| problem::missing_folder(&plugin.root))?;
-    let manifest = match &plugin.entry {
-        Some(entry) if entry.is_whole_definition() => None,
-        _ => read_manifest(&root)?,
-    };
+    let manifest = plugin.manifest(&root)?;
     let name_is_missing = manifest.as_ref().is_some_and(|manifest| manifest.name().is_none());
     let definition = Definition::merge(manifest.unwrap_or_default(), plugin.entry.as_ref());
 
     let namespace = definition.name.clone().or(plugin.installed_name.clone()).unwrap_or_else(|| root.name());
     if name_is_missing {
         let message = format!("the manifest gives no name, so the plugin is called {namespace}");
-        output.listing.report(Problem::warning("plugin-unnamed", message).at(manifest_path(&root.path)));
+        let problem = Problem::warning("plugin-unnamed", message).at(manifest_path(&root.path));
+        output.listing.report(problem.about_namespace(&namespace));
     }
     let id = format!("{}@{}", plugin.installed_name.as_ref().unwrap_or(&namespace), plugin.marketplace);
     let variables = settings.variables(&id, &root.path, &definition.options);
     let label = Label { namespace, origin: id, variables, listed_keys };
+    let boundary = Some(plugin.boundary.as_deref().unwrap_or(root.real()));
     let components = Components {
-        output: Output { boundary: Some(root.real()), label: Some(&label), ..output },
+        output: Output { boundary, label: Some(&label), is_agents_folder: false, ..output },
         root: &root,
         plugin_name: &label.namespace,
         root_skill: skill_file(&children),
     };
     components.list(&definition);
     Ok(())
-}
-
-fn read_manifest(root: &Place) -> Result<Option<Manifest>, Problem> {
-    let Some(place) = Place::find(&manifest_path(&root.path), Some(root.real()))? else { return Ok(None) };
-    JsonFile::read(&place.path)?.map(|file| file.parse()).transpose()
 }

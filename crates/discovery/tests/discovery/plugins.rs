@@ -58,9 +58,15 @@ fn paths_that_overlap_list_a_file_once() {
 
 #[test]
 fn commands_may_be_named_in_the_manifest() {
-    let manifest = r#"{"name": "kit", "commands": {"ship": {"source": "./x.md"}, "hi": {"content": "Hi"}}}"#;
+    let manifest = r#"{"name": "kit", "commands": {"ship": {"source": "./x.md"}, "none": {},
+        "hi": {"content": "Hi", "description": "Greets", "allowedTools": ["Read"]}}}"#;
     let (tree, found) = load(manifest, &["p/x.md"]);
-    assert_eq!(names(&found), ["kit:ship"]);
+    assert_eq!(names(&found), ["kit:hi", "kit:ship"]);
+    let inline = &found.entries[0];
+    assert_eq!(inline.sidecar.as_ref().unwrap().description.as_deref(), Some("Greets"));
+    assert_eq!(inline.head, b"---\nallowed-tools: [\"Read\"]\n---\nHi");
+    assert_eq!(skillrack_discovery::read_document(&inline.key).unwrap().bytes, inline.head);
+    assert_eq!((found.problems[0].namespace(), found.problems[0].skill()), (Some("kit"), Some("none")));
     assert_eq!(tree.problems(&found), ["plugin-inline-command p"]);
 }
 
@@ -81,7 +87,8 @@ fn a_root_skill_loads_if_it_is_alone_or_declared() {
 #[test]
 fn a_broken_manifest_drops_the_plugin_and_gives_the_line() {
     let nested = format!("{{\n\"userConfig\": {{\"a\": {{\"default\": {}", "[".repeat(100_000));
-    for manifest in ["{\n\"name\": kit}", "{\n\"name\": 5}", "{\n\"skills\": [5]}", &nested] {
+    let repeated = "{\"commands\": {\"a\": {},\n\"a\": {}}}";
+    for manifest in ["{\n\"name\": kit}", "{\n\"name\": 5}", "{\n\"skills\": [5]}", repeated, &nested] {
         let (tree, found) = load(manifest, &DEFAULTS);
         assert_eq!(found.entries, []);
         assert_eq!(tree.problems(&found), ["invalid-json p/.claude-plugin/plugin.json:2"]);

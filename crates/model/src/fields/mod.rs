@@ -7,11 +7,12 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use crate::hooks::read_events;
 use crate::key::Key;
 use crate::lines::fold;
 use crate::spelling::{boolean, excerpt};
 use crate::yaml::{Entry, Node};
-use crate::{Context, Diagnostic, Effort, Header, Shell, read_hooks, split};
+use crate::{Context, Diagnostic, Effort, Header, Shell, split};
 
 /// Builds the header. Only a limit makes it fail.
 pub(crate) fn read(entries: &[Entry<'_>], diagnostics: &mut Vec<Diagnostic>) -> Result<Header, Diagnostic> {
@@ -95,7 +96,7 @@ impl<'f> Field<'f> {
             Key::Agent => header.agent = self.text(),
             Key::Background => header.background = self.choice(boolean, "true or false").unwrap_or(true),
             Key::Hooks => {
-                let (hooks, diagnostics) = read_hooks(&self.entry.value.to_json());
+                let (hooks, diagnostics) = read_events(&self.entry.value);
                 self.diagnostics.extend(diagnostics.into_iter().map(|fault| fault.on_line(self.entry.line)));
                 header.hooks = hooks;
             }

@@ -7,7 +7,8 @@ mod read;
 use std::time::Duration;
 
 pub use event::{HookEvent, UnknownEvent};
-pub use read::read_hooks;
+pub(crate) use read::read_events;
+pub use read::{HookFault, LostHooks, read_hooks, read_hooks_with_faults};
 use serde_json::Value;
 
 use crate::Shell;
@@ -33,7 +34,7 @@ pub struct Hook {
 }
 
 impl Hook {
-    /// Tells whether the matcher covers `subject`, in time linear in the subject.
+    /// Tells whether the matcher covers `subject`. One that needs too much work to decide does.
     pub fn matches(&self, subject: &str) -> bool {
         self.matcher.as_deref().is_none_or(|matcher| matcher::matches(matcher, subject))
     }

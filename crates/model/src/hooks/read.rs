@@ -1,5 +1,6 @@
 //! Validates the value of a `hooks` key.
 
+use std::collections::BTreeMap;
 use std::slice;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Hook, HookAction, HookEvent, matcher};
 use crate::spelling::{boolean, excerpt, nearest, same_word};
+use crate::yaml::Node;
 use crate::{Diagnostic, Shell};
 
 const SHAPE: &str = "write `hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: ...}]}]}`";
@@ -17,35 +19,81 @@ const HOST_TYPES: [(&str, &[&str]); 4] =
 
 type Entry = Map<String, Value>;
 
-/// Reads the value of a `hooks` key, from a header or a settings file.
+/// Something wrong in a `hooks` key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HookFault {
+    /// A warning, which has no path or line yet.
+    pub diagnostic: Diagnostic,
+    /// What will not run because of it.
+    pub lost: LostHooks,
+}
+
+/// The hooks that a [`HookFault`] costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LostHooks {
+    /// The entry was repaired, or its event is another agent's and would never be raised here.
+    None,
+    /// One or more hooks of this event.
+    Of(HookEvent),
+    /// Every hook.
+    All,
+}
+
+/// Reads the value of a `hooks` key. The hooks come in the order of their events' names.
 ///
 /// A bad entry is skipped with a warning, which has no path or line yet, and the rest work.
 pub fn read_hooks(value: &Value) -> (Vec<Hook>, Vec<Diagnostic>) {
+    let (hooks, faults) = read_hooks_with_faults(value);
+    (hooks, faults.into_iter().map(|fault| fault.diagnostic).collect())
+}
+
+/// Does as [`read_hooks`], and says of each warning what it costs.
+pub fn read_hooks_with_faults(value: &Value) -> (Vec<Hook>, Vec<HookFault>) {
     let mut reader = Reader::default();
     match value {
         Value::Null => {}
         Value::Array(items) if items.is_empty() => {}
-        Value::Object(events) => events.iter().for_each(|(name, groups)| reader.event(name, groups)),
-        _ => reader.warn("`hooks` is not a map of events, so no hook runs".to_owned(), SHAPE),
+        Value::Object(events) => {
+            // A map's own order depends on a feature of serde_json, which the host chooses.
+            for (name, groups) in BTreeMap::from_iter(events) {
+                reader.event(name, groups);
+            }
+        }
+        _ => reader.warn(LostHooks::All, "`hooks` is not a map of events, so no hook runs".to_owned(), SHAPE),
     }
-    (reader.hooks, reader.diagnostics)
+    (reader.hooks, reader.faults)
+}
+
+/// Does as [`read_hooks`] for a header, whose events keep the order in which they are written.
+pub(crate) fn read_events(node: &Node<'_>) -> (Vec<Hook>, Vec<Diagnostic>) {
+    let Node::Map(events) = node else { return read_hooks(&node.to_json()) };
+    let mut reader = Reader::default();
+    for (name, groups) in events {
+        reader.event(name, &groups.to_json());
+    }
+    (reader.hooks, reader.faults.into_iter().map(|fault| fault.diagnostic).collect())
 }
 
 #[derive(Default)]
 struct Reader {
     hooks: Vec<Hook>,
-    diagnostics: Vec<Diagnostic>,
+    faults: Vec<HookFault>,
 }
 
 impl Reader {
     fn event(&mut self, name: &str, groups: &Value) {
         let Ok(event) = name.parse::<HookEvent>() else {
-            let hint = match nearest(name, HookEvent::ALL.iter().map(|event| event.as_str())) {
+            let meant = nearest(name, HookEvent::ALL.iter().map(|event| event.as_str()));
+            let hint = match meant {
                 Some(event) => format!("did you mean `{event}`?"),
                 None => "events have names such as PreToolUse, PostToolUse and Stop".to_owned(),
             };
             let message = format!("{} is not a hook event, so its hooks are skipped", excerpt(name));
-            self.diagnostics.push(Diagnostic::warning("unknown-hook-event", message).with_hint(hint));
+            self.faults.push(HookFault {
+                diagnostic: Diagnostic::warning("unknown-hook-event", message).with_hint(hint),
+                lost: meant.and_then(|name| name.parse().ok()).map_or(LostHooks::None, LostHooks::Of),
+            });
             return;
         };
         for (index, group) in one_or_many(groups).iter().enumerate() {
@@ -54,37 +102,42 @@ impl Reader {
     }
 
     fn group(&mut self, event: HookEvent, place: &str, group: &Value) {
+        let lost = LostHooks::Of(event);
         let Some(fields) = group.as_object() else {
-            return self.warn(format!("{place} is skipped: it is not a map"), SHAPE);
+            return self.warn(lost, format!("{place} is skipped: it is not a map"), SHAPE);
         };
         let matcher = match read_matcher(fields) {
             Ok(matcher) => matcher,
             Err(cause) => {
-                let hint = "write names, as in `Edit|Write`, or a regular expression without look-around";
-                return self.warn(format!("{place} is skipped: {cause}"), hint);
+                let hint = "write names, as in `Edit|Write`, or a regular expression";
+                return self.warn(lost, format!("{place} is skipped: {cause}"), hint);
             }
         };
         let entries = match field(fields, "hooks") {
             Some(entries) => one_or_many(entries),
             None if field(fields, "type").or(field(fields, "command")).is_some() => {
                 self.warn(
+                    LostHooks::None,
                     format!("{place} has no `hooks` list; it runs here, but not in other agents"),
                     SHAPE,
                 );
                 slice::from_ref(group)
             }
-            None => return self.warn(format!("{place} is skipped: it has no `hooks` list"), SHAPE),
+            None => return self.warn(lost, format!("{place} is skipped: it has no `hooks` list"), SHAPE),
         };
         for (index, entry) in entries.iter().enumerate() {
             match read_hook(event, matcher.as_deref(), entry) {
                 Ok(hook) => self.hooks.push(hook),
-                Err(cause) => self.warn(format!("hook {} of {place} is skipped: {cause}", index + 1), SHAPE),
+                Err(cause) => {
+                    self.warn(lost, format!("hook {} of {place} is skipped: {cause}", index + 1), SHAPE)
+                }
             }
         }
     }
 
-    fn warn(&mut self, message: String, hint: &str) {
-        self.diagnostics.push(Diagnostic::warning("bad-hook", message).with_hint(hint));
+    fn warn(&mut self, lost: LostHooks, message: String, hint: &str) {
+        self.faults
+            .push(HookFault { diagnostic: Diagnostic::warning("bad-hook", message).with_hint(hint), lost });
     }
 }
 
@@ -163,10 +216,12 @@ fn one_or_many(value: &Value) -> &[Value] {
     }
 }
 
+/// Of several spellings of a key, the usual one wins, whatever the order of the map.
 fn field<'a>(entry: &'a Entry, key: &str) -> Option<&'a Value> {
     entry
         .iter()
-        .rfind(|(name, _)| same_word(name, key))
+        .filter(|(name, _)| same_word(name, key))
+        .min_by_key(|(name, _)| (*name != key, *name))
         .map(|(_, value)| value)
         .filter(|value| !value.is_null())
 }

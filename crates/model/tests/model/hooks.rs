@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use skillrack_model::limits::MAX_MATCHER_BYTES;
-use skillrack_model::{Hook, HookAction, HookEvent, Shell, read_hooks};
+use skillrack_model::{
+    Hook, HookAction, HookEvent, LostHooks, Pattern, Shell, read_hooks, read_hooks_with_faults,
+};
 
 use crate::{clean, warned};
 
@@ -104,7 +106,7 @@ fn a_bad_entry_is_skipped_with_its_cause() {
 
 #[test]
 fn a_matcher_that_cannot_be_used_skips_its_group() {
-    for matcher in ["(", "^(?!Read)", "((a{99}){99}){99}", &"a".repeat(MAX_MATCHER_BYTES + 1)] {
+    for matcher in ["(", "(((?=a)()){9999}){9999}", "((a{99}){99}){99}", &"a".repeat(MAX_MATCHER_BYTES + 1)] {
         assert!(skipped(&json!({"matcher": matcher, "hooks": [{"command": "x"}]})).contains("matcher"));
     }
 }
@@ -120,6 +122,13 @@ fn a_matcher_is_exact_names_or_an_unanchored_expression() {
         (json!("Edit, Write"), &["Edit", "Write"]),
         (json!(["Edit", "Write"]), &["Edit", "Write"]),
         (json!("Edi."), &["Edit", "NotebookEdit"]),
+        (json!("^(?!Edit$).*"), &["NotebookEdit", "Write"]),
+        (json!("(?<!Notebook)Edit"), &["Edit"]),
+        (json!(r"(?<=N\w+)Edit"), &["NotebookEdit"]),
+        (json!(r"(o)\1"), &["NotebookEdit"]),
+        (json!(r"(?<twice>o)\k<twice>"), &["NotebookEdit"]),
+        (json!(r"\bEdit\b"), &["Edit"]),
+        (json!(r"^[^\d\s]{5}$|\/|{é}"), &["Write"]),
     ] {
         let (hooks, _) =
             read_hooks(&json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"command": "x"}]}]}));
@@ -141,4 +150,38 @@ fn unquoted_commands_and_matchers_are_repaired() {
     let hooks = warned(yaml, &["repaired-yaml:2"]).hooks;
     assert_eq!((command_of(&hooks[0]), hooks[0].once), (Some("[ -f x ] && echo 'a: b'"), true));
     assert_eq!(hooks[0].matcher, None);
+}
+
+#[test]
+fn a_matcher_that_cannot_decide_matches() {
+    let (matcher, subject) = (r"^(a|a?)+\1(?=b)", "a".repeat(64));
+    assert_eq!(Pattern::new(matcher).unwrap().matches(&subject), None);
+    let (hooks, _) = read_hooks(&json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"command": "x"}]}]}));
+    assert!(hooks[0].matches(&subject));
+    assert!(!hooks[0].matches("aa"));
+}
+
+#[test]
+fn a_fault_says_which_hooks_it_costs() {
+    let hook = json!({"command": "x"});
+    for (value, lost) in [
+        (json!("x"), LostHooks::All),
+        (json!({"Stop": [{"hooks": [{}]}]}), LostHooks::Of(HookEvent::Stop)),
+        (json!({"PreTolUse": [{"hooks": [hook]}]}), LostHooks::Of(HookEvent::PreToolUse)),
+        (json!({"SomeoneElses": [{"hooks": [hook]}]}), LostHooks::None),
+        (json!({"Stop": [hook]}), LostHooks::None),
+    ] {
+        assert_eq!(read_hooks_with_faults(&value).1[0].lost, lost, "{value}");
+    }
+}
+
+#[test]
+fn the_order_of_a_json_map_does_not_count_but_that_of_a_header_does() {
+    let (one, other) = (json!({"Command": "a", "COMMAND": "b"}), json!({"COMMAND": "b", "Command": "a"}));
+    assert_eq!(
+        read_hooks(&json!({"Stop": {"hooks": one}, "Setup": {"hooks": one}})),
+        read_hooks(&json!({"Setup": {"hooks": other}, "Stop": {"hooks": other}}))
+    );
+    let hooks = clean("hooks: {Stop: {hooks: {command: a}}, Setup: {hooks: {command: b}}}").hooks;
+    assert_eq!(hooks.iter().map(|hook| hook.event).collect::<Vec<_>>(), [HookEvent::Stop, HookEvent::Setup]);
 }

@@ -10,6 +10,7 @@ mod invariants;
 mod layout;
 mod limits;
 mod lists;
+mod other_agents;
 mod properties;
 mod repairs;
 mod standard;

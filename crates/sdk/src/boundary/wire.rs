@@ -10,7 +10,8 @@ use abi_stable::std_types::{ROption, RString, RVec};
 use skillrack_abi::{self as abi, Extra};
 
 use crate::{
-    Context, Description, Document, Entry, Error, ErrorKind, FileInfo, Kind, Problem, Severity, Watch,
+    Context, Description, Document, Entry, Error, ErrorKind, FileInfo, Kind, Problem, Severity, Sidecar,
+    Watch,
 };
 
 /// A type with a twin in the ABI.
@@ -196,7 +197,7 @@ impl Wire for Entry {
             variables: self.variables.into_abi(),
             head: self.head.into(),
             complete: self.complete,
-            extra: Extra::new(),
+            extra: self.sidecar.map(|sidecar| sidecar_to_extra(&sidecar)).unwrap_or_default(),
         }
     }
 
@@ -217,8 +218,34 @@ impl Wire for Entry {
             variables: Wire::from_abi(entry.variables),
             head: entry.head.into(),
             complete: entry.complete,
+            sidecar: sidecar_of_extra(&entry.extra),
         }
     }
+}
+
+const SIDECAR_FIELDS: [&str; 3] = ["description", "argument_hint", "openai_yaml"];
+const PROBLEM_FIELDS: [&str; 2] = ["namespace", "skill"];
+
+fn sidecar_to_extra(Sidecar { description, argument_hint, openai_yaml }: &Sidecar) -> Extra {
+    write_extra(SIDECAR_FIELDS, [description, argument_hint, openai_yaml].map(Option::as_deref))
+}
+
+fn sidecar_of_extra(extra: &Extra) -> Option<Box<Sidecar>> {
+    let [description, argument_hint, openai_yaml] = read_extra(SIDECAR_FIELDS, extra);
+    let sidecar = Sidecar { description, argument_hint, openai_yaml };
+    (sidecar != Sidecar::default()).then(|| Box::new(sidecar))
+}
+
+fn write_extra<const N: usize>(names: [&str; N], values: [Option<&str>; N]) -> Extra {
+    let fields = names.into_iter().zip(values);
+    fields.filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()).into_abi())).collect()
+}
+
+fn read_extra<const N: usize>(names: [&str; N], extra: &Extra) -> [Option<String>; N] {
+    names.map(|name| {
+        let field = extra.iter().find(|field| field.name.as_str() == name)?;
+        Some(String::from_utf8_lossy(&field.value).into_owned())
+    })
 }
 
 impl Wire for Document {
@@ -267,6 +294,7 @@ impl Wire for Problem {
     type Abi = abi::Problem;
 
     fn into_abi(self) -> abi::Problem {
+        let extra = write_extra(PROBLEM_FIELDS, [self.namespace(), self.skill()]);
         abi::Problem {
             code: self.code.into(),
             severity: match self.severity {
@@ -278,19 +306,23 @@ impl Wire for Problem {
             path: self.path.into_abi(),
             line: self.line.unwrap_or(0),
             hint: self.hint.into_abi(),
-            extra: Extra::new(),
+            extra,
         }
     }
 
     fn from_abi(problem: abi::Problem) -> Self {
-        Self {
-            code: problem.code.into(),
-            severity: severity(problem.severity),
-            message: problem.message.into(),
-            path: Wire::from_abi(problem.path),
-            line: (problem.line > 0).then_some(problem.line),
-            hint: Wire::from_abi(problem.hint),
+        let mut plain = Self::new(severity(problem.severity), problem.code, problem.message);
+        plain.path = Wire::from_abi(problem.path);
+        plain.line = (problem.line > 0).then_some(problem.line);
+        plain.hint = Wire::from_abi(problem.hint);
+        let [namespace, skill] = read_extra(PROBLEM_FIELDS, &problem.extra);
+        if let Some(namespace) = namespace {
+            plain = plain.about_namespace(namespace);
         }
+        if let Some(skill) = skill {
+            plain = plain.about_skill(skill);
+        }
+        plain
     }
 }
 

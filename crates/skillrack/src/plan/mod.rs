@@ -2,6 +2,7 @@
 //! provider and opens no source.
 
 mod composition;
+mod restrictions;
 mod standard;
 
 use std::collections::HashSet;
@@ -59,6 +60,7 @@ pub(crate) fn candidates(
 /// host say about those names. Pure.
 pub(crate) fn settle_terms(
     candidates: impl IntoIterator<Item = (Mount, String)>,
+    places: &Places,
     setup: &Setup,
     composition: &Composition,
     diagnostics: &mut Vec<Diagnostic>,
@@ -86,6 +88,7 @@ pub(crate) fn settle_terms(
             diagnostics.push(Diagnostic::warning("bad-setting", message));
         }
         if enabled && composition.wants(&mount, &name, &id) {
+            diagnostics.extend(restrictions::impose(&mut mount, &id, places, &setup.settings));
             wanted.push(NamedMount { name, id, mount });
         }
     }

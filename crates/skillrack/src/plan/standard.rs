@@ -12,6 +12,7 @@ use crate::types::Trust;
 const IDS: [&str; 6] = ["managed", "user", "project", "plugin", "bundled", "mcp"];
 
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+const MANAGED_SERVERS_MOUNT: &str = "mcp-managed";
 
 /// Far enough that every folder's skills outrank every folder's legacy commands.
 const COMMAND_DROP: i32 = 300;
@@ -23,6 +24,8 @@ pub(crate) struct Standard {
     pub(crate) enabled: bool,
     /// Whether skills and libraries are looked for where no option points.
     pub(crate) discover: bool,
+    /// Whether the skills folders of other agents are read, whatever the configuration says.
+    pub(crate) other_agents: bool,
     pub(crate) skills_dirs: Vec<PathBuf>,
     pub(crate) plugin_dirs: Vec<PathBuf>,
     pub(crate) mcp_configs: Vec<PathBuf>,
@@ -83,6 +86,9 @@ impl Standard {
         let claude_dir = environment.claude_dir().map(text);
         let skip_managed = managed.is_none() || environment.is_on("CLAUDE_CODE_DISABLE_POLICY_SKILLS");
         let no_bundled = environment.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
+        let other_agents = (self.other_agents || setup.config.other_agents).then_some(true);
+        let trusted =
+            (!setup.trusted.everything).then(|| setup.trusted.folders.iter().map(text).collect::<Vec<_>>());
 
         let mut rows = vec![
             Row::new("managed", self.discover && !skip_managed, json!({ "dir": managed }), |mount| {
@@ -91,19 +97,25 @@ impl Standard {
             Row::new(
                 "user",
                 self.discover && claude_dir.is_some(),
-                json!({ "claude_dir": claude_dir, "home": home, "plugins_dir": plugins_dir }),
+                json!({ "claude_dir": claude_dir, "home": home, "plugins_dir": plugins_dir, "other_agents": other_agents }),
                 |mount| folders(mount, 800).shared(),
             ),
             Row::new(
                 "project",
                 self.discover,
-                json!({ "home": home, "plugins_dir": plugins_dir, "walk": true }),
+                json!({
+                    "home": home,
+                    "plugins_dir": plugins_dir,
+                    "walk": true,
+                    "other_agents": other_agents,
+                    "trusted": trusted,
+                }),
                 |mount| folders(mount, 700).trust(Trust::Project),
             ),
         ];
         for folder in &places.added {
             let (name, qualifier) = (format!("add-dir {}", folder.display()), folder.file_name().map(text));
-            let options = json!({ "dir": text(folder), "plugins_dir": plugins_dir, "walk": false });
+            let options = json!({ "dir": text(folder), "plugins_dir": plugins_dir, "walk": false, "other_agents": other_agents });
             let shape = |mount| Mount { qualifier, ..folders(mount, 660).name(name).shared() };
             rows.push(Row::new("project", true, options, shape).named(true));
         }
@@ -151,7 +163,8 @@ impl Standard {
             }
             options["cwd"] = json!(cwd.map(text));
             Row::new("mcp", wanted, options, move |mount| {
-                let policy = MountPolicy { yields: true, ..mount.policy };
+                let policy =
+                    MountPolicy { yields: true, exempt: name == MANAGED_SERVERS_MOUNT, ..mount.policy };
                 Mount { policy, ..mount }
                     .name(name)
                     .priority(100)
@@ -163,6 +176,13 @@ impl Standard {
         let file = |path: &PathBuf, required| json!({ "path": text(path), "required": required });
 
         let mut servers = if self.discover { setup.config.mcp_servers.clone() } else { Map::new() };
+        // Where only an administrator's servers may start, they need a mount that the user cannot change.
+        let only_managed = self.discover && setup.settings.servers.only_managed_cause().is_some();
+        let managed_servers = &setup.config.managed_mcp_servers;
+        servers.retain(|label, _| !(only_managed && managed_servers.contains_key(label)));
+        let managed_files: Vec<_> =
+            setup.settings.servers.managed_file.iter().map(|path| file(path, true)).collect();
+        let managed = json!({ "files": managed_files, "servers": managed_servers });
         servers.extend(self.mcp_servers.clone());
         let mut files: Vec<_> = self.mcp_configs.iter().map(|path| file(path, true)).collect();
         let named = !files.is_empty();
@@ -179,6 +199,7 @@ impl Standard {
         }
         let has_files = !files.is_empty();
         vec![
+            row(MANAGED_SERVERS_MOUNT, only_managed, managed, places.environment.home()),
             row("mcp-files", has_files, json!({ "files": files }), Some(places.cwd.clone())).named(named),
             row("mcp", self.discover, json!({ "servers": servers }), places.environment.home())
                 .named(!servers.is_empty()),

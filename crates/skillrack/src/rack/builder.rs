@@ -94,6 +94,12 @@ impl RackBuilder {
         self
     }
 
+    /// Has the standard sources also read the skills folders of Codex, Gemini CLI, opencode, Cursor and Copilot.
+    pub fn other_agents(mut self) -> Self {
+        self.composition.standard.other_agents = true;
+        self
+    }
+
     /// Cuts the standard sources down to the bundled skills and what other options name. Settings still hold.
     pub fn bare(mut self) -> Self {
         self.bare = true;

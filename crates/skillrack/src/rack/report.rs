@@ -122,7 +122,7 @@ pub(super) fn sources(snapshot: &Snapshot) -> Vec<SourceInfo> {
 pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagnostic> {
     let snapshot = published.snapshot();
     let mut all = [&snapshot.setup.diagnostics[..], &snapshot.plan.diagnostics].concat();
-    all.extend(snapshot.plan.failed.iter().map(|failed| failed.fault.clone()));
+    all.extend(snapshot.plan.failed.iter().map(|failed| failed.fault.clone().about_mount(&failed.name)));
     if let Some(file) = &snapshot.setup.settings.unknown_policy {
         let message = "the managed settings are not whole, so no skill or tool may run";
         all.push(
@@ -138,7 +138,7 @@ pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagn
                 format!("the source `{}` failed: {cause}", layer.mounted.name),
             );
             fault.path.clone_from(&layer.mounted.instance.provider.library);
-            all.push(fault);
+            all.push(fault.about_mount(&layer.mounted.name));
         }
         all.extend(layer.listed.iter().flat_map(|listed| &listed.diagnostics).cloned());
         all.extend(layer.records.iter().flat_map(|record| &record.diagnostics).cloned());

@@ -16,7 +16,8 @@ use crate::types::Trust;
 pub(crate) const MANAGED_PRIORITY: i32 = 900;
 
 const FORMAT_VERSION: u32 = 1;
-const KEYS: &[&str] = &["$schema", "version", "sources", "flags", "agents", "fork", "mcpServers"];
+const KEYS: &[&str] =
+    &["$schema", "version", "sources", "flags", "agents", "fork", "mcpServers", "otherAgents"];
 const SOURCE_KEYS: &[&str] = &[
     "name",
     "library",
@@ -40,6 +41,10 @@ pub(crate) struct Config {
     pub(crate) fork_tokens: Option<u64>,
     pub(crate) fork_deadline: Option<Duration>,
     pub(crate) mcp_servers: Object,
+    /// Those of `mcp_servers` that the managed file gives.
+    pub(crate) managed_mcp_servers: Object,
+    /// Whether the skills folders of other agents are read.
+    pub(crate) other_agents: bool,
     /// The required items that were left out, each with its name and its fault.
     pub(crate) lost_required: Vec<(String, Diagnostic)>,
     /// The managed file, if it has an error.
@@ -144,7 +149,12 @@ impl Config {
             self.fork_tokens = fields.number(fork, "maxTokens", "a whole number").or(self.fork_tokens);
             self.fork_deadline = deadline(fork, fields).or(self.fork_deadline);
         }
-        self.mcp_servers.extend(fields.object(top, "mcpServers").cloned().unwrap_or_default());
+        let servers = fields.object(top, "mcpServers").cloned().unwrap_or_default();
+        if managed {
+            self.managed_mcp_servers.clone_from(&servers);
+        }
+        self.mcp_servers.extend(servers);
+        self.other_agents = fields.boolean(top, "otherAgents").unwrap_or(self.other_agents);
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::system_policy::SystemPolicy;
+
 const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
 } else if cfg!(windows) {
@@ -23,6 +25,7 @@ pub struct Environment {
     pub(crate) vars: BTreeMap<String, String>,
     pub(crate) managed_dir: Option<PathBuf>,
     pub(crate) release_dir: Option<PathBuf>,
+    pub(super) system_policies: Vec<SystemPolicy>,
 }
 
 impl Environment {
@@ -30,7 +33,7 @@ impl Environment {
     #[doc(hidden)]
     pub const SYSTEM_MANAGED_DIR: &str = MANAGED_DIR;
 
-    /// Takes this process's variables, the platform's managed folder, and the release folder that
+    /// Takes this process's variables, the platform's managed settings, and the release folder that
     /// the running program is in, if it is in one.
     pub fn of_process() -> Self {
         let vars = std::env::vars_os()
@@ -42,6 +45,7 @@ impl Environment {
             vars,
             managed_dir: Some(MANAGED_DIR.into()),
             release_dir: bin.and_then(Path::parent).map(Into::into),
+            system_policies: SystemPolicy::places(std::env::var("USER").ok().as_deref()),
         }
     }
 
@@ -57,10 +61,11 @@ impl Environment {
         self
     }
 
-    /// Sets the folder of managed settings and skills.
+    /// Sets the folder of managed settings and skills. It also replaces a macOS profile or the Windows registry.
     #[must_use]
     pub fn managed_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.managed_dir = Some(folder.into());
+        self.system_policies.clear();
         self
     }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
+pub(crate) use skillrack_json::{boolean as as_boolean, letters};
 use skillrack_model::{Diagnostic, Severity};
 
 use super::json_file::Object;
@@ -16,9 +17,7 @@ pub(crate) struct Fields<'a> {
 impl Fields<'_> {
     /// Finds a key whatever its case and separators, as in a skill's header.
     pub(crate) fn find<'v>(object: &'v Object, key: &str) -> Option<&'v Value> {
-        let spelt_otherwise =
-            || object.iter().find(|(name, _)| letters(name) == letters(key)).map(|(_, value)| value);
-        object.get(key).or_else(spelt_otherwise).filter(|value| !value.is_null())
+        skillrack_json::find(object, key)
     }
 
     pub(crate) fn read<'v, T>(
@@ -60,12 +59,15 @@ impl Fields<'_> {
         })
     }
 
+    /// Reads a list. A lone item is a list of one.
+    pub(crate) fn items<'v>(object: &'v Object, key: &str) -> Option<&'v [Value]> {
+        let value = Self::find(object, key)?;
+        Some(value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+    }
+
     /// Reads a list of text. A lone text is a list of one, and a bad item costs only itself.
     pub(crate) fn texts<'v>(&mut self, object: &'v Object, key: &str) -> Vec<&'v str> {
-        let items = match Self::find(object, key) {
-            Some(Value::Array(items)) => items.as_slice(),
-            other => other.map(std::slice::from_ref).unwrap_or_default(),
-        };
+        let items = Self::items(object, key).unwrap_or_default();
         if !items.iter().all(Value::is_string) {
             self.report(Severity::Error, "bad-setting", format!("`{key}` must be a list of text"));
         }
@@ -75,13 +77,4 @@ impl Fields<'_> {
     pub(crate) fn report(&mut self, severity: Severity, code: &'static str, message: String) {
         self.diagnostics.push(Diagnostic::new(severity, code, message).at(self.path));
     }
-}
-
-/// Returns a key without its case and separators.
-pub(super) fn letters(key: &str) -> String {
-    key.replace(['-', '_'], "").to_lowercase()
-}
-
-pub(crate) fn as_boolean(value: &Value) -> Option<bool> {
-    value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok())
 }

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use skillrack_model::Diagnostic;
+use skillrack_json::JsonFile;
+use skillrack_model::{Diagnostic, Severity};
 
 use super::Places;
-use super::json_file::{Object, Reading, is_absent, read_object, unreadable};
+use super::json_file::{Object, Reading, decode, is_absent, open, parse_object, unreadable};
 use super::merge::KEYS;
+use super::system_policy::SystemPolicy;
 
 /// Whose settings a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,46 +36,92 @@ impl Role {
 pub(crate) struct SettingsFile {
     pub(crate) path: PathBuf,
     pub(crate) role: Role,
+    /// False for a value in the registry.
+    pub(crate) is_on_disk: bool,
     pub(crate) contents: Option<Object>,
     pub(crate) faults: Vec<Diagnostic>,
 }
 
 pub(crate) const MANAGED_PARTS: &str = "managed-settings.d";
+pub(crate) const MANAGED_SERVERS: &str = "managed-mcp.json";
 
 /// Reads every settings file, weakest first. A file that has broken since `previous` keeps its last
 /// good contents, so that a half-saved file drops no deny rule.
 pub(crate) fn read_all(places: &Places, previous: &[SettingsFile]) -> Vec<SettingsFile> {
-    let mut files = Vec::<SettingsFile>::new();
-    let mut add = |path: PathBuf, role: Role, read: &dyn Fn(&Path) -> Result<Reading, Diagnostic>| {
-        if files.iter().any(|file| file.path == path) {
-            return;
-        }
-        let last_good = || previous.iter().find(|old| old.path == path)?.contents.as_ref();
-        let Reading { contents, faults } =
-            read(&path).unwrap_or_else(|fault| Reading::broken(fault, last_good()));
-        files.push(SettingsFile { path, role, contents, faults });
-    };
-    let settings = |path: &Path| read_object(path, KEYS);
-
+    let mut found = Found { files: Vec::new(), previous };
     if let Some(claude_dir) = places.environment.claude_dir() {
-        add(claude_dir.join("settings.json"), Role::User, &settings);
+        found.add_file(claude_dir.join("settings.json"), Role::User);
     }
     for (name, role) in [("settings.json", Role::Project), ("settings.local.json", Role::Local)] {
         for folder in places.project_folders() {
-            add(folder.join(".claude").join(name), role, &settings);
+            found.add_file(folder.join(".claude").join(name), role);
         }
     }
     if let Some(managed) = &places.environment.managed_dir {
-        add(managed.join("managed-settings.json"), Role::Managed, &settings);
-        match json_files_in(&managed.join(MANAGED_PARTS)) {
-            Ok(parts) => parts.into_iter().for_each(|part| add(part, Role::Managed, &settings)),
+        found.add_file(managed.join("managed-settings.json"), Role::Managed);
+        let folder = managed.join(MANAGED_PARTS);
+        match json_files_in(&folder) {
+            Ok(parts) => parts.into_iter().for_each(|part| found.add_file(part, Role::Managed)),
             Err(cause) if is_absent(&cause) => {}
-            Err(cause) => {
-                add(managed.join(MANAGED_PARTS), Role::Managed, &|path| Err(unreadable(path, &cause)))
-            }
+            Err(cause) => found.add(folder.clone(), Role::Managed, true, Err(unreadable(&folder, &cause))),
         }
     }
-    files
+    for policy in &places.environment.system_policies {
+        found.add_system_policy(policy);
+    }
+    found.files
+}
+
+struct Found<'a> {
+    files: Vec<SettingsFile>,
+    previous: &'a [SettingsFile],
+}
+
+impl Found<'_> {
+    fn add_file(&mut self, path: PathBuf, role: Role) {
+        if self.files.iter().all(|file| file.path != path) {
+            let opened = open(&path);
+            self.add(path, role, true, opened);
+        }
+    }
+
+    fn add_system_policy(&mut self, policy: &SystemPolicy) {
+        let is_an_administrator_s = |file: &SettingsFile| {
+            file.role == Role::Managed && (file.contents.is_some() || !file.faults.is_empty())
+        };
+        // What the user can write must not loosen what an administrator wrote.
+        if *policy == SystemPolicy::UserRegistry && self.files.iter().any(is_an_administrator_s) {
+            return;
+        }
+        let path = policy.path();
+        let opened = policy.read().map_err(|cause| unreadable(&path, &cause));
+        let opened = opened.and_then(|json| json.map(|json| decode(&json, &path)).transpose());
+        self.add(path, Role::Managed, matches!(policy, SystemPolicy::Profile(_)), opened);
+    }
+
+    fn add(
+        &mut self,
+        path: PathBuf,
+        role: Role,
+        is_on_disk: bool,
+        opened: Result<Option<JsonFile>, Diagnostic>,
+    ) {
+        let reading = opened.and_then(|file| file.map(|file| parse_settings(&file, &path, role)).transpose());
+        let last_good = || self.previous.iter().find(|old| old.path == path)?.contents.as_ref();
+        let Reading { contents, faults } =
+            reading.map_or_else(|fault| Reading::broken(fault, last_good()), Option::unwrap_or_default);
+        self.files.push(SettingsFile { path, role, is_on_disk, contents, faults });
+    }
+}
+
+fn parse_settings(file: &JsonFile, path: &Path, role: Role) -> Result<Reading, Diagnostic> {
+    parse_object(file, path, KEYS).map_err(|mut fault| {
+        // A user's blank file hides no restriction, but an administrator's may have been delivered in part.
+        if file.is_blank() && role != Role::Managed {
+            fault.severity = Severity::Warning;
+        }
+        fault
+    })
 }
 
 fn json_files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {

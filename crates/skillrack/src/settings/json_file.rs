@@ -1,17 +1,19 @@
 //! Reads a JSON file that people edit.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use serde_json::{Map, Value};
-use skillrack_model::{Diagnostic, read_json};
+use serde_json::Value;
+use skillrack_json::{Invalid, JsonFile, ReadError, same_key};
+pub(crate) use skillrack_json::{Object, is_absent};
+use skillrack_model::{Diagnostic, Severity};
 
 use super::fields::Fields;
-use super::repeats::repeated_keys;
 
 const MAX_BYTES: u64 = 4 << 20;
 
-pub(crate) type Object = Map<String, Value>;
+/// A key that stands twice within one of these cannot have cost a restriction.
+const NEVER_RESTRICT: [&str; 3] = ["env", "effortLevel", "pluginConfigs"];
 
 /// What a file gave.
 #[derive(Clone, Debug, Default)]
@@ -30,39 +32,43 @@ impl Reading {
 
 /// Reads a file, of whose top-level keys the caller uses `keys`.
 pub(crate) fn read_object(path: &Path, keys: &[&str]) -> Result<Reading, Diagnostic> {
-    let bytes = match read_bounded(path) {
-        Ok(bytes) => bytes,
-        Err(cause) if is_absent(&cause) && path.symlink_metadata().is_err() => return Ok(Reading::default()),
-        Err(cause) => return Err(unreadable(path, &cause)),
-    };
-    match read_json(&bytes).map_err(|fault| fault.at(path))? {
-        Value::Object(object) => {
-            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-            Ok(Reading { contents: Some(object), faults: repeated_keys(path, &text, keys) })
-        }
-        _ => Err(Diagnostic::error("invalid-json", "the file is not a JSON object").at(path).on_line(1)),
-    }
+    open(path)?.map_or_else(|| Ok(Reading::default()), |file| parse_object(&file, path, keys))
 }
 
-pub(crate) fn is_absent(cause: &io::Error) -> bool {
-    matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+/// Returns `None` if there is no such file.
+pub(super) fn open(path: &Path) -> Result<Option<JsonFile>, Diagnostic> {
+    JsonFile::read(path, MAX_BYTES).map_err(|error| match error {
+        ReadError::Unreadable(cause) => unreadable(path, &cause),
+        ReadError::Invalid(fault) => located(Severity::Error, "invalid-json", path, fault),
+    })
+}
+
+pub(super) fn decode(bytes: &[u8], path: &Path) -> Result<JsonFile, Diagnostic> {
+    JsonFile::decode(bytes).map_err(|fault| located(Severity::Error, "invalid-json", path, fault))
+}
+
+pub(super) fn parse_object(file: &JsonFile, path: &Path, keys: &[&str]) -> Result<Reading, Diagnostic> {
+    let value =
+        file.value(file.root()).map_err(|fault| located(Severity::Error, "invalid-json", path, fault))?;
+    let Value::Object(object) = value else {
+        return Err(Diagnostic::error("invalid-json", "the file is not a JSON object").at(path).on_line(1));
+    };
+    let faults = file.repeated_keys(file.root(), keys, &["permissions"]).into_iter().map(|repeat| {
+        let is_harmless = NEVER_RESTRICT.iter().any(|key| same_key(key, &repeat.within));
+        let severity = if is_harmless { Severity::Warning } else { Severity::Error };
+        located(severity, "repeated-key", path, repeat.fault)
+    });
+    Ok(Reading { contents: Some(object), faults: faults.collect() })
 }
 
 pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
     Diagnostic::error("unreadable", format!("it cannot be read: {cause}")).at(path)
 }
 
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a FIFO would wait for a writer.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
-    }
-    Ok(bytes)
+fn located(severity: Severity, code: &'static str, path: &Path, fault: Invalid) -> Diagnostic {
+    let mut diagnostic = Diagnostic::new(severity, code, fault.message).at(path).on_line(fault.line);
+    diagnostic.hint = fault.hint.map(Into::into);
+    diagnostic
 }
 
 /// Reads one of skillrack's own files, which carry a format version.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
-use skillrack_model::{Diagnostic, Severity, read_hooks};
+use skillrack_catalog::normal_name;
+use skillrack_model::{Diagnostic, Hook, HookEvent, LostHooks, Severity, read_hooks_with_faults};
 use skillrack_permission::{Origin, Rule, Rules};
 use skillrack_render::ListOptions;
 
@@ -13,8 +13,10 @@ use super::Places;
 use super::fields::{Fields, as_boolean};
 use super::files::{Role, SettingsFile};
 use super::json_file::Object;
-use super::stray_rules;
+use super::marketplace_policy::MarketplacePolicy;
+use super::server_policy::ServerPolicy;
 use super::trust::Trusted;
+use super::{stray_rules, unenforced};
 use crate::hooks::ActiveHook;
 
 /// The top-level keys that are read here.
@@ -32,7 +34,18 @@ pub(super) const KEYS: &[&str] = &[
     "allowManagedHooksOnly",
     "allowManagedPermissionRulesOnly",
     "strictPluginOnlyCustomization",
+    "disableSideloadFlags",
+    "allowedMcpServers",
+    "deniedMcpServers",
+    "allowManagedMcpServersOnly",
+    "disabledMcpjsonServers",
+    "strictKnownMarketplaces",
+    "allowedMarketplaces",
+    "blockedMarketplaces",
 ];
+/// The events whose hooks can stop a skill, a command or a tool.
+const GUARD_EVENTS: [HookEvent; 3] =
+    [HookEvent::PreToolUse, HookEvent::PermissionRequest, HookEvent::UserPromptExpansion];
 /// The listing's share of the context where no file sets one.
 pub(crate) const DEFAULT_BUDGET_FRACTION: f64 = 0.01;
 
@@ -63,12 +76,27 @@ pub(crate) struct Settings {
     pub(crate) no_hooks: Lock,
     pub(crate) managed_hooks_only: Lock,
     pub(crate) managed_rules_only: Lock,
+    /// Only plugins and administrators may bring skills.
     pub(crate) plugins_only: Lock,
+    /// Only plugins and administrators may bring hooks.
+    pub(crate) plugin_hooks_only: Lock,
+    /// Options may not name plugins or files of MCP servers.
+    pub(crate) no_sideloading: Lock,
+    pub(crate) servers: ServerPolicy,
+    pub(crate) marketplaces: MarketplacePolicy,
+    /// A user's or a project's file has lost a restriction, so whatever would run needs approval.
+    pub(crate) lost_restrictions: Lock,
     /// A managed file could not be read. It may have forbidden anything, so nothing is allowed.
     pub(crate) unknown_policy: Lock,
     /// Only a managed `disableAllHooks` reaches managed hooks.
     no_managed_hooks: bool,
-    managed_hooks: usize,
+}
+
+/// A hook, and the file that it is from.
+struct SettingsHook {
+    hook: Hook,
+    role: Role,
+    file: PathBuf,
 }
 
 impl Settings {
@@ -86,20 +114,37 @@ impl Settings {
             unknown_policy,
             ..Self::default()
         };
+        let mut hooks = Vec::new();
         for file in files {
-            let mut found = file.faults.clone();
+            let (mut found, mut harmless) = (file.faults.clone(), Vec::new());
+            if has_error(&found) {
+                settings.servers.unknown = Some(file.path.clone());
+            }
             if let Some(contents) = &file.contents {
                 let from_project = matches!(file.role, Role::Project | Role::Local);
-                let may_widen = !from_project || trusted.covers(&file.path);
-                let fields = Fields { path: &file.path, diagnostics: &mut found };
-                Merge { settings: &mut settings, places, fields, role: file.role, may_widen }.file(contents);
+                Merge {
+                    settings: &mut settings,
+                    hooks: &mut hooks,
+                    places,
+                    fields: Fields { path: &file.path, diagnostics: &mut found },
+                    harmless: Fields { path: &file.path, diagnostics: &mut harmless },
+                    role: file.role,
+                    may_widen: !from_project || trusted.covers(&file.path),
+                }
+                .file(contents);
             }
-            if file.role == Role::Managed && found.iter().any(|it| it.severity == Severity::Error) {
+            if file.role == Role::Managed && (has_error(&found) || has_error(&harmless)) {
                 settings.unknown_policy = Some(file.path.clone());
+            } else if has_error(&found) {
+                settings.lost_restrictions = Some(file.path.clone());
             }
-            diagnostics.append(&mut found);
+            diagnostics.extend(found.into_iter().chain(harmless));
         }
-        settings.apply_locks();
+        settings.apply_locks(hooks);
+        if places.reads_files {
+            settings.servers.find_managed_file(&places.environment);
+            settings.marketplaces.read_known(&places.environment);
+        }
         settings
     }
 
@@ -116,32 +161,36 @@ impl Settings {
             .map(|file| format!("the unreadable managed settings in {}", file.display()))
     }
 
-    fn apply_locks(&mut self) {
+    fn apply_locks(&mut self, hooks: Vec<SettingsHook>) {
         if self.managed_rules_only.is_some() {
             self.rules.allow.retain(|rule| matches!(rule.origin(), Origin::Managed(_)));
         }
-        if self.no_managed_hooks || self.unknown_policy.is_some() {
-            self.hooks.clear();
-        } else if self.no_hooks.is_some() || self.managed_hooks_only.is_some() {
-            // Managed files come last.
-            self.hooks.drain(..self.hooks.len() - self.managed_hooks);
+        if self.unknown_policy.is_some() {
+            self.servers.unknown.clone_from(&self.unknown_policy);
         }
+        let runs = |it: &SettingsHook| {
+            let is_managed = it.role == Role::Managed;
+            self.allows_skill_hooks(is_managed) && (is_managed || self.plugin_hooks_only.is_none())
+        };
+        let activate =
+            |it: SettingsHook| ActiveHook::new(it.hook, &it.file.display().to_string(), Vec::new());
+        self.hooks = hooks.into_iter().filter(runs).map(activate).collect();
     }
 }
 
-/// An event that resembles none of ours is another agent's, and would never be raised here.
-fn loses_a_hook(fault: &Diagnostic) -> bool {
-    if fault.code == "unknown-hook-event" {
-        return fault.hint.as_ref().is_some_and(|hint| hint.starts_with("did you mean"));
-    }
-    !fault.message.ends_with("it runs here, but not in other agents")
+pub(super) fn has_error(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|it| it.severity == Severity::Error)
 }
 
 /// One file being merged in.
 struct Merge<'a> {
     settings: &'a mut Settings,
+    hooks: &'a mut Vec<SettingsHook>,
     places: &'a Places,
+    /// An error here may have cost a restriction.
     fields: Fields<'a>,
+    /// Reads the keys that only grant, or that restrict when they cannot be read.
+    harmless: Fields<'a>,
     role: Role,
     /// False for an untrusted project, which may only restrict.
     may_widen: bool,
@@ -158,6 +207,7 @@ impl Merge<'_> {
         self.switch(top, "disableSkillShellExecution", |settings| &mut settings.no_shell);
         self.switch(top, "disableBundledSkills", |settings| &mut settings.no_bundled);
         self.listing(top);
+        self.settings.servers.read(top, self.role, self.may_widen, &mut self.fields);
         // Turning hooks off would let a project drop the user's guards.
         if self.may_widen {
             self.hooks(top);
@@ -167,7 +217,13 @@ impl Merge<'_> {
         if self.role == Role::Managed {
             self.switch(top, "allowManagedHooksOnly", |settings| &mut settings.managed_hooks_only);
             self.switch(top, "allowManagedPermissionRulesOnly", |settings| &mut settings.managed_rules_only);
+            self.switch(top, "allowManagedMcpServersOnly", |settings| {
+                &mut settings.servers.managed_list_only
+            });
+            self.switch(top, "disableSideloadFlags", |settings| &mut settings.no_sideloading);
             self.plugins_only(top);
+            self.settings.marketplaces.read(top, &mut self.fields);
+            unenforced::report(top, &mut self.fields);
         }
     }
 
@@ -180,7 +236,7 @@ impl Merge<'_> {
         if Fields::find(top, key).is_none() {
             return false;
         }
-        let on = self.fields.boolean(top, key).unwrap_or(true);
+        let on = self.harmless.boolean(top, key).unwrap_or(true);
         if on || self.may_widen {
             *lock(self.settings) = on.then(|| self.path());
         }
@@ -193,7 +249,7 @@ impl Merge<'_> {
         self.settings.rules.deny.extend(deny);
         if self.may_widen {
             self.settings.rules.allow.extend(allow);
-            let folders = self.fields.texts(permissions, "additionalDirectories");
+            let folders = self.harmless.texts(permissions, "additionalDirectories");
             self.settings
                 .readable
                 .extend(folders.into_iter().map(|it| self.places.resolve(Path::new(it), &self.places.cwd)));
@@ -209,7 +265,8 @@ impl Merge<'_> {
         // A lost allow rule only asks more; a lost restriction is an error.
         let severity = if key == "allow" { Severity::Warning } else { Severity::Error };
         let mut rules = Vec::new();
-        for text in self.fields.texts(permissions, key) {
+        let fields = if key == "allow" { &mut self.harmless } else { &mut self.fields };
+        for text in fields.texts(permissions, key) {
             match Rule::parse(text, origin.clone()) {
                 Ok(rule) => {
                     if let Some(several) = stray_rules::several(text, &origin) {
@@ -217,22 +274,16 @@ impl Merge<'_> {
                         let effect = if key == "allow" { "is read as one" } else { "each of them holds" };
                         let message =
                             format!("{key} rule `{text}` is several rules in one string, and {effect}");
-                        self.fields.report(Severity::Warning, "bad-rule", message);
+                        fields.report(Severity::Warning, "bad-rule", message);
                         rules.extend(several.into_iter().filter(|_| key != "allow"));
                     } else if let Some(fault) = rule.fault() {
-                        self.fields.report(
-                            Severity::Warning,
-                            "bad-rule",
-                            format!("{key} rule `{text}`: {fault}"),
-                        );
+                        fields.report(Severity::Warning, "bad-rule", format!("{key} rule `{text}`: {fault}"));
                     }
                     rules.push(rule);
                 }
-                Err(fault) => self.fields.report(
-                    severity,
-                    "bad-rule",
-                    format!("{key} rule `{text}` is ignored: {fault}"),
-                ),
+                Err(fault) => {
+                    fields.report(severity, "bad-rule", format!("{key} rule `{text}` is ignored: {fault}"))
+                }
             }
         }
         rules
@@ -254,8 +305,10 @@ impl Merge<'_> {
                     Override::Off
                 }
             };
-            if self.may_widen || self.settings.overrides.get(name).is_none_or(|(before, _)| value > *before) {
-                self.settings.overrides.insert(name.clone(), (value, self.path()));
+            let name = normal_name(name).into_owned();
+            if self.may_widen || self.settings.overrides.get(&name).is_none_or(|(before, _)| value > *before)
+            {
+                self.settings.overrides.insert(name, (value, self.path()));
             }
         }
     }
@@ -272,18 +325,18 @@ impl Merge<'_> {
                 self.settings.enabled_plugins.insert(id.clone(), enabled.into());
             }
         }
-        if let Some(configs) = self.fields.object(top, "pluginConfigs").filter(|_| self.may_widen) {
+        if let Some(configs) = self.harmless.object(top, "pluginConfigs").filter(|_| self.may_widen) {
             self.settings.plugin_configs.extend(configs.clone());
         }
     }
 
     fn listing(&mut self, top: &Object) {
-        let characters = self.fields.number(top, "skillListingMaxDescChars", "a whole number");
+        let characters = self.harmless.number(top, "skillListingMaxDescChars", "a whole number");
         let before = self.settings.max_description.unwrap_or(ListOptions::default().max_description);
         if let Some(characters) = characters.filter(|characters| self.may_widen || *characters < before) {
             self.settings.max_description = Some(characters);
         }
-        match self.fields.number::<f64>(top, "skillListingBudgetFraction", "a number") {
+        match self.harmless.number::<f64>(top, "skillListingBudgetFraction", "a number") {
             Some(fraction) if fraction > 0.0 && fraction <= 1.0 => {
                 let before = self.settings.budget_fraction.unwrap_or(DEFAULT_BUDGET_FRACTION);
                 self.settings.budget_fraction =
@@ -299,28 +352,41 @@ impl Merge<'_> {
 
     fn hooks(&mut self, top: &Object) {
         let Some(value) = Fields::find(top, "hooks") else { return };
-        let (hooks, mut faults) = read_hooks(value);
-        let path = self.path();
-        if self.role == Role::Managed {
-            self.settings.managed_hooks += hooks.len();
-            // The lost hook may have been a guard.
-            faults
-                .iter_mut()
-                .filter(|fault| loses_a_hook(fault))
-                .for_each(|it| it.severity = Severity::Error);
+        let (hooks, faults) = read_hooks_with_faults(value);
+        let (role, file) = (self.role, self.path());
+        for fault in faults {
+            let loses_a_guard = match fault.lost {
+                LostHooks::None => false,
+                LostHooks::Of(event) => role == Role::Managed || GUARD_EVENTS.contains(&event),
+                LostHooks::All => true,
+            };
+            let mut diagnostic = fault.diagnostic.at(&file);
+            if loses_a_guard {
+                diagnostic.severity = Severity::Error;
+            }
+            self.fields.diagnostics.push(diagnostic);
         }
-        self.fields.diagnostics.extend(faults.into_iter().map(|fault| fault.at(&path)));
-        let owner = path.display().to_string();
-        self.settings.hooks.extend(hooks.into_iter().map(|hook| ActiveHook::new(hook, &owner, Vec::new())));
+        self.hooks.extend(hooks.into_iter().map(|hook| SettingsHook { hook, role, file: file.clone() }));
     }
 
     fn plugins_only(&mut self, top: &Object) {
         const KEY: &str = "strictPluginOnlyCustomization";
-        let covers_skills = match Fields::find(top, KEY) {
-            None => return,
-            Some(Value::Bool(all)) => *all,
-            Some(_) => self.fields.texts(top, KEY).iter().any(|kind| kind.eq_ignore_ascii_case("skills")),
-        };
-        self.settings.plugins_only = covers_skills.then(|| self.path());
+        let Some(value) = Fields::find(top, KEY) else { return };
+        let all = as_boolean(value);
+        let texts = if all.is_some() { Vec::new() } else { self.fields.texts(top, KEY) };
+        let kinds: Vec<_> =
+            texts.iter().flat_map(|text| text.split([',', ' '])).map(str::to_lowercase).collect();
+        let file = self.path();
+        let Settings { plugins_only, plugin_hooks_only, servers, .. } = &mut *self.settings;
+        for (kind, lock) in
+            [("skills", plugins_only), ("hooks", plugin_hooks_only), ("mcp", &mut servers.plugins_only)]
+        {
+            // The lists of several files add up, and only `false` takes a lock away.
+            if all == Some(true) || kinds.iter().any(|it| it == kind) {
+                *lock = Some(file.clone());
+            } else if all == Some(false) {
+                *lock = None;
+            }
+        }
     }
 }

@@ -5,10 +5,13 @@ mod environment;
 mod fields;
 mod files;
 mod json_file;
+mod marketplace_policy;
 mod merge;
-mod repeats;
+mod server_policy;
 mod stray_rules;
+mod system_policy;
 mod trust;
+mod unenforced;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +20,7 @@ pub use environment::Environment;
 pub(crate) use files::{Role, SettingsFile};
 pub(crate) use json_file::{is_absent, unreadable};
 pub(crate) use merge::{DEFAULT_BUDGET_FRACTION, Override, Settings};
+pub(crate) use server_policy::setting;
 use skillrack_model::Diagnostic;
 use skillrack_permission::Rules;
 use skillrack_watch::Target;
@@ -105,12 +109,20 @@ impl Setup {
         if !places.reads_files {
             return Vec::new();
         }
-        let settings = self.files.iter().map(|file| file.path.clone());
+        let settings = self.files.iter().filter(|file| file.is_on_disk).map(|file| file.path.clone());
         let own = Config::files(places)
             .map(|(path, _)| path)
             .chain(TrustStore::of(&places.environment).map(|it| it.file));
         let parts = places.environment.managed_dir.iter().map(|folder| folder.join(files::MANAGED_PARTS));
-        settings.chain(own).map(Target::File).chain(parts.map(Target::Folder)).collect()
+        let servers = places.environment.managed_dir.iter().map(|folder| folder.join(files::MANAGED_SERVERS));
+        let marketplaces = self.settings.marketplaces.records(&places.environment);
+        settings
+            .chain(own)
+            .chain(servers)
+            .chain(marketplaces)
+            .map(Target::File)
+            .chain(parts.map(Target::Folder))
+            .collect()
     }
 }
 

@@ -18,6 +18,9 @@ const STEMS: [&str; 6] = ["allow", "ask", "deny", "denied", "disallow", "block"]
 pub(super) fn report(top: &Object, fields: &mut Fields<'_>) {
     for (key, value) in top {
         let name = letters(key);
+        if name.contains("mcp") && name.contains("servers") {
+            continue;
+        }
         if name != "permissions" {
             let is_for_rules = STEMS.iter().any(|stem| name.starts_with(stem));
             if is_stray_list(&name, value) || (is_for_rules && holds_rules(value)) || holds_lists(value) {

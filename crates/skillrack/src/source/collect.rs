@@ -107,7 +107,13 @@ pub(super) fn diagnostic_of(problem: Problem) -> Diagnostic {
         skillrack_sdk::Severity::Hint => Severity::Hint,
         _ => Severity::Error,
     };
-    let mut diagnostic = Diagnostic::new(severity, problem.code, problem.message);
+    let mut diagnostic = Diagnostic::new(severity, problem.code.clone(), &problem.message);
+    diagnostic = match (problem.namespace(), problem.skill()) {
+        (Some(namespace), Some(skill)) => diagnostic.about_skill(format!("{namespace}:{skill}")),
+        (None, Some(skill)) => diagnostic.about_skill(skill),
+        (Some(namespace), None) => diagnostic.about_namespace(namespace),
+        (None, None) => diagnostic,
+    };
     (diagnostic.path, diagnostic.line, diagnostic.hint) = (problem.path, problem.line, problem.hint);
     diagnostic
 }

@@ -1,11 +1,14 @@
 //! One server's entry. It is read by hand because serde's errors quote values, which may be secret.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use reqwest::Url;
 use reqwest::header::{HeaderName, HeaderValue};
 use serde_json::{Map, Value};
+use skillrack_json::{boolean, find, same_key};
 use skillrack_sdk::Problem;
 
-use super::spelling::{boolean, find, same_key};
 use super::variables::Expander;
 use crate::options::Options;
 use crate::secrets::{Secrets, sounds_secret};
@@ -46,7 +49,12 @@ pub(crate) struct Fallbacks {
 }
 
 /// Returns the entry's spec, unless it is switched off or faulty, and what there is to say about it.
-pub(super) fn read(label: &str, entry: &Value, options: &Options) -> (Option<Spec>, Vec<Problem>) {
+pub(super) fn read(
+    label: &str,
+    entry: &Value,
+    file: Option<&Path>,
+    options: &Options,
+) -> (Option<Spec>, Vec<Problem>) {
     let no_fields = Map::new();
     let fields = entry.as_object().unwrap_or(&no_fields);
     let mut reader = Reader { fields, expander: Expander::new(options) };
@@ -57,7 +65,12 @@ pub(super) fn read(label: &str, entry: &Value, options: &Options) -> (Option<Spe
     let spec = if label.trim().is_empty() || label.contains(|c: char| c == ':' || c.is_control()) {
         Err(invalid("a label cannot be empty or hold a colon or a control character"))
     } else {
-        reader.spec(options)
+        reader.spec(options).and_then(|spec| {
+            options
+                .policy
+                .refusal(label, &spec.transport, file, options)
+                .map_or(Ok(spec), |it| Err(it.into()))
+        })
     };
 
     let mut problems = Vec::from_iter(reader.expander.unset.iter().map(|name| {
@@ -181,7 +194,7 @@ impl<'a> Reader<'a> {
     }
 
     fn field(&self, name: &str) -> Option<&'a Value> {
-        find(self.fields, name).map(|(_, value)| value).filter(|value| !value.is_null())
+        find(self.fields, name)
     }
 
     fn string(&mut self, name: &str) -> Reading<Option<String>> {
@@ -195,7 +208,8 @@ impl<'a> Reader<'a> {
     fn pairs(&mut self, name: &str) -> Reading<Vec<(String, String)>> {
         let Some(field) = self.field(name) else { return Ok(Vec::new()) };
         let pairs = field.as_object().and_then(|pairs| {
-            pairs.iter().map(|(key, value)| Some((key.clone(), self.scalar(value)?))).collect()
+            let sorted = BTreeMap::from_iter(pairs);
+            sorted.into_iter().map(|(key, value)| Some((key.clone(), self.scalar(value)?))).collect()
         });
         pairs.ok_or_else(|| invalid(format!("`{name}` must be an object of strings")))
     }

@@ -2,7 +2,7 @@
 
 mod entry;
 mod file;
-mod spelling;
+mod policy;
 mod variables;
 
 use std::collections::{BTreeMap, HashSet};
@@ -12,6 +12,7 @@ use serde_json::Value;
 use skillrack_sdk::Problem;
 
 pub(crate) use self::entry::{Endpoint, Fallbacks, Program, Spec, Transport};
+pub(crate) use self::policy::Policy;
 use crate::limits::MAX_SERVERS;
 use crate::options::Options;
 
@@ -42,12 +43,16 @@ impl ConfigReader {
         let mut configuration = Configuration::default();
         for file in &options.files {
             match file::read(file) {
-                Ok(declarations) => drop(self.last_good.insert(file.path.clone(), declarations)),
+                Ok((declarations, repeats)) => {
+                    self.last_good.insert(file.path.clone(), declarations);
+                    configuration.problems.extend(repeats.into_iter().map(|problem| problem.at(&file.path)));
+                }
                 Err(problem) => configuration.problems.push(problem.at(&file.path)),
             }
         }
 
-        let given = options.servers.iter();
+        // Which are past the limit must not depend on the order of a map.
+        let given = BTreeMap::from_iter(&options.servers).into_iter();
         let given = Vec::from_iter(given.map(|(label, entry)| Declaration {
             label: label.clone(),
             entry: entry.clone(),
@@ -68,9 +73,9 @@ impl ConfigReader {
             }
             for Declaration { label, entry, line } in declarations.iter().take(MAX_SERVERS) {
                 if taken.insert(label) {
-                    let (spec, problems) = entry::read(label, entry, options);
+                    let (spec, problems) = entry::read(label, entry, path.map(PathBuf::as_path), options);
                     configuration.servers.extend(spec.map(|spec| (label.clone(), spec)));
-                    problems.into_iter().for_each(|problem| report(problem, *line));
+                    problems.into_iter().for_each(|problem| report(problem.about_namespace(label), *line));
                 }
             }
         }

@@ -1,4 +1,4 @@
-use skillrack_discovery::testing::names;
+use skillrack_discovery::testing::{git, names};
 use skillrack_source_plugin::PluginSource;
 
 use crate::{KNOWN, RECORDS, list, two_plugins};
@@ -71,4 +71,49 @@ fn the_install_for_the_nearest_project_wins() {
             "saw@mk": {"installPath": "{ROOT}/cache/saw"}}}"#,
     ]);
     assert_eq!(tree.files(&list(&tree)), ["near/skills/a/SKILL.md", "cache/saw/commands/b.md"]);
+}
+
+#[test]
+fn records_survive_a_moved_home() {
+    let records = RECORDS
+        .replace("{ROOT}/cache/kit", "/old/cache/.claude/plugins/cache/kit")
+        .replace("{ROOT}/cache/saw", r"C:\\Users\\a\\.claude\\plugins\\cache\\saw");
+    let known = KNOWN.replace("{ROOT}/mk", "/old/.claude/plugins/marketplaces/mk");
+    let catalog = r#"marketplaces/mk/.claude-plugin/marketplace.json = {"plugins": [{"name": "kit", "skills": "./more"}]}"#;
+    let found = list(&two_plugins(&[&records, &known, catalog, "cache/kit/more/m/SKILL.md"]));
+    assert_eq!(names(&found), ["kit:a", "kit:m", "saw:b"]);
+    assert_eq!(found.problems, []);
+}
+
+#[test]
+fn the_worktrees_of_a_repository_share_its_installs() {
+    for (installed_in, expected) in [("main", 2), ("side", 2), ("other", 1)] {
+        let scope = format!(r#""projectPath": "{{ROOT}}/{installed_in}""#);
+        let tree = two_plugins(&[&RECORDS.replacen(r#""scope": "user""#, &scope, 1), "main/", "other/"]);
+        git(&tree.path("main"), &["init"]);
+        git(&tree.path("main"), &["commit", "--allow-empty", "-m", "start"]);
+        for worktree in ["../side", "../work"] {
+            git(&tree.path("main"), &["worktree", "add", worktree]);
+        }
+        assert_eq!(list(&tree).entries.len(), expected, "{installed_in}");
+    }
+}
+
+#[test]
+fn a_plugin_needs_its_dependencies_and_theirs() {
+    for (of_kit, of_saw, expected) in [
+        (r#"["saw"]"#, "[]", &["kit:a", "saw:b"][..]),
+        (r#"[{"name": "saw", "version": "^1"}]"#, r#"["kit@mk"]"#, &["kit:a", "saw:b"]),
+        (r#"[{"name": "saw", "marketplace": "other"}]"#, "[]", &["saw:b"]),
+        (r#"["saw"]"#, r#"["base"]"#, &[]),
+    ] {
+        let [kit, saw] = [("kit", of_kit), ("saw", of_saw)].map(|(name, list)| {
+            format!(
+                r#"cache/{name}/.claude-plugin/plugin.json = {{"name": "{name}", "dependencies": {list}}}"#
+            )
+        });
+        let found = list(&two_plugins(&[&kit, &saw]));
+        assert_eq!(names(&found), expected, "{of_kit} {of_saw}");
+        assert_eq!(found.problems.len(), 2 - expected.len());
+    }
 }

@@ -79,3 +79,34 @@ fn keys_match_in_any_case_and_booleans_may_be_quoted() {
     assert_eq!(found.problems, []);
     assert_eq!(names(&found), ["kit:m", "saw:b"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_local_marketplace_needs_no_install_and_may_share_skills() {
+    let tree = two_plugins(&[
+        LOCAL,
+        "installed_plugins.json = {}",
+        &catalog(
+            r#"{"name": "kit", "source": "./kit"}, {"name": "saw", "commands": {"hi": {"content": "Hi"}}, "source": "./saw"}"#,
+        ),
+        "mk/shared/s/SKILL.md",
+        "mk/kit/skills/s -> ../../shared/s",
+        "mk/kit/skills/out -> ../../../cache/kit/skills/a",
+        "mk/saw/",
+    ]);
+    let found = list(&tree);
+    assert_eq!(names(&found), ["kit:s", "saw:hi"]);
+    assert_eq!(tree.problems(&found), ["path-escapes mk/kit/skills/out"]);
+    assert_eq!(skillrack_discovery::read_document(&found.entries[1].key).unwrap().bytes, b"Hi");
+}
+
+#[test]
+fn an_entry_that_names_nothing_leaves_the_manifest_in_force() {
+    let manifest = r#"cache/kit/.claude-plugin/plugin.json = {"name": "kit", "skills": "./more"}"#;
+    let tree = two_plugins(&[
+        &catalog(r#"{"name": "kit", "strict": false}"#),
+        manifest,
+        "cache/kit/more/m/SKILL.md",
+    ]);
+    assert_eq!(names(&list(&tree)), ["kit:a", "kit:m", "saw:b"]);
+}

@@ -113,7 +113,7 @@ impl LeasedMounts {
                 provider.as_ref().map_or_else(|_| mount.code.guessed_id(), |it| it.description.id.clone());
             (mount.clone(), id)
         });
-        let wanted = plan::settle_terms(identified, &setup, &composition, &mut diagnostics);
+        let wanted = plan::settle_terms(identified, &context.places, &setup, &composition, &mut diagnostics);
 
         let (mut table, mut leases) = (MountTable { diagnostics, ..MountTable::default() }, Vec::new());
         for named in wanted {

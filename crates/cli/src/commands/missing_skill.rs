@@ -1,36 +1,20 @@
 //! Answers "why is my skill not there?" for a name that means no skill.
 
-use skillrack::{Caller, Diagnostic, ErrorKind, Rack, Session};
+use std::path::PathBuf;
 
+use skillrack::{Caller, ErrorKind, Rack, Session};
+use skillrack_discovery::{other_agents_home_folders, other_agents_project_folders};
+
+use super::skill_diagnostics::is_about_name;
 use crate::failure::Failure;
 use crate::output;
 
-/// Whether a diagnostic is about a file, a folder, a plugin or a server that has this name.
-pub fn is_about(diagnostic: &Diagnostic, name: &str) -> bool {
-    // A skill is `name/SKILL.md` or `name.md`; a plugin is `name/.claude-plugin/plugin.json`.
-    let is_below = |part: &str, depth| {
-        let places = diagnostic.path.iter().flat_map(|path| path.ancestors().take(depth));
-        // Every skill has a SKILL.md, so that says nothing of one called `skill`.
-        let mut places =
-            places.filter(|place| place.file_name().is_some_and(|it| !it.eq_ignore_ascii_case("SKILL.md")));
-        places.any(|place| place.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(part)))
-    };
-    let is_quoted = |part: &str| {
-        let forms = [format!("`{part}`"), format!("\"{part}\""), format!("{part}@")];
-        diagnostic.line.is_none() && forms.iter().any(|form| diagnostic.message.contains(form))
-    };
-    let is_about_skill = is_below(name.rsplit(':').next().unwrap_or(name), 2) || is_quoted(name);
-    let is_about_namespace = |(namespace, _)| {
-        let is_manifest = diagnostic.path.as_deref().is_some_and(|path| path.ends_with("plugin.json"));
-        is_below(namespace, if is_manifest { 3 } else { 1 }) || is_quoted(namespace)
-    };
-    is_about_skill || name.split_once(':').is_some_and(is_about_namespace)
-}
-
-pub fn of(session: &Session, name: &str) -> Failure {
+pub fn failure(session: &Session, name: &str) -> Failure {
     let near: Vec<_> =
         session.near_names(name, Caller::User).iter().map(|name| format!("`{name}`")).collect();
-    let hint = if near.is_empty() && name.contains(':') {
+    let hint = if let Some(hint) = other_agents_hint(session.rack(), name) {
+        hint
+    } else if near.is_empty() && name.contains(':') {
         "a plugin's skills load once `enabledPlugins` in the settings has it, or with `--plugin-dir`; \
          `skillrack sources` shows what was loaded"
             .to_owned()
@@ -53,7 +37,7 @@ pub fn explain(rack: &Rack, name: &str, error: skillrack::Error) -> Failure {
     }
     let skills = rack.session().skills();
     let causes = skills.iter().find(|skill| skill.name() == name).map(|skill| skill.causes().join("; "));
-    match causes.filter(|causes| !causes.is_empty()) {
+    match causes.filter(|causes| !causes.is_empty()).or_else(|| other_agents_hint(rack, name)) {
         Some(causes) => Failure::from(error).with_hint(causes),
         None => unloaded(rack, name).unwrap_or_else(|| error.into()),
     }
@@ -61,7 +45,22 @@ pub fn explain(rack: &Rack, name: &str, error: skillrack::Error) -> Failure {
 
 fn unloaded(rack: &Rack, name: &str) -> Option<Failure> {
     let causes: Vec<_> =
-        rack.diagnostics().iter().filter(|it| is_about(it, name)).map(output::describe).collect();
+        rack.diagnostics().iter().filter(|it| is_about_name(it, name)).map(output::describe).collect();
     let message = format!("the skill `{name}` is not loaded:\n{}", causes.join("\n"));
     (!causes.is_empty()).then(|| Failure::new(ErrorKind::UnknownSkill, message))
+}
+
+/// Points to a skill of this name in a folder that only another agent reads.
+fn other_agents_hint(rack: &Rack, name: &str) -> Option<String> {
+    let home = std::env::home_dir();
+    let root = skillrack::project_root(rack.cwd());
+    let levels = rack.cwd().ancestors().take_while(|level| level.starts_with(root));
+    let folders =
+        levels.map(other_agents_project_folders).chain(home.as_deref().map(other_agents_home_folders));
+    let found: PathBuf =
+        folders.flatten().map(|it| it.join(name)).find(|it| it.join("SKILL.md").is_file())?;
+    Some(format!(
+        "another agent has it in {}; load such folders with `--other-agents`, or with `\"otherAgents\": true` in config.json",
+        found.display()
+    ))
 }

@@ -1,14 +1,21 @@
 //! Finds keys that one JSON object has twice, of which a parser keeps only the last.
 
 use std::collections::HashSet;
-use std::path::Path;
 
-use skillrack_model::Diagnostic;
+use crate::{Invalid, letters, same_key};
 
-use super::fields::letters;
+/// A key that stands twice in one object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RepeatedKey {
+    /// The outermost key above it, or the key itself if there is none.
+    pub within: String,
+    /// What to tell the user.
+    pub fault: Invalid,
+}
 
-/// Reports the repeated keys of valid JSON, within those top-level keys that are in `read`.
-pub(super) fn repeated_keys(path: &Path, text: &str, read: &[&str]) -> Vec<Diagnostic> {
+/// Scans valid JSON once.
+pub(crate) fn repeated_keys(text: &str, read: &[&str], settings_in: &[&str]) -> Vec<RepeatedKey> {
     let mut faults = Vec::new();
     let mut objects = Vec::<HashSet<String>>::new();
     let (mut top, mut is_read) = (String::new(), false);
@@ -31,16 +38,15 @@ pub(super) fn repeated_keys(path: &Path, text: &str, read: &[&str]) -> Vec<Diagn
             b':' if is_read || objects.len() == 1 => {
                 let key: String = serde_json::from_str(last_string).unwrap_or_default();
                 if objects.len() == 1 {
-                    top = letters(&key);
-                    is_read = read.iter().any(|name| letters(name) == top);
+                    top.clone_from(&key);
+                    is_read = read.iter().any(|name| same_key(name, &top));
                 }
-                // Elsewhere keys may be names, in which case and separators count.
-                let is_setting = objects.len() == 1 || top == "permissions";
+                let is_setting = objects.len() == 1 || settings_in.iter().any(|name| same_key(name, &top));
                 let spelling = if is_setting { letters(&key) } else { key.clone() };
                 if is_read && objects.last_mut().is_some_and(|seen| !seen.insert(spelling)) {
                     let message = format!("`{key}` stands twice in one object, so one of the two is ignored");
-                    let fault = Diagnostic::error("repeated-key", message).at(path).on_line(line);
-                    faults.push(fault.with_hint("merge the two"));
+                    let fault = Invalid { message, line, hint: Some("merge the two") };
+                    faults.push(RepeatedKey { within: top.clone(), fault });
                 }
             }
             _ => {}

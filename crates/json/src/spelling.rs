@@ -6,9 +6,32 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IntoDeserializer, MapAcces
 use serde::{Deserialize, forward_to_deserialize_any};
 use serde_json::Value;
 
+use crate::Object;
+
+/// Returns a key without its case and separators.
+pub fn letters(key: &str) -> String {
+    key.replace(['-', '_'], "").to_ascii_lowercase()
+}
+
+/// Compares two keys across case, `-` and `_`.
+pub fn same_key(left: &str, right: &str) -> bool {
+    letter_bytes(left).eq(letter_bytes(right))
+}
+
+/// Finds a key whatever its case and separators. The exact spelling wins, and null is as if absent.
+pub fn find<'v>(object: &'v Object, key: &str) -> Option<&'v Value> {
+    let spelt_otherwise = || object.keys().filter(|name| same_key(name, key)).min();
+    object.get(key).or_else(|| object.get(spelt_otherwise()?)).filter(|value| !value.is_null())
+}
+
+/// Reads `true` or `"true"`.
+pub fn boolean(value: &Value) -> Option<bool> {
+    value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok())
+}
+
 /// A struct whose own keys match whatever their case and separators. The keys of a map stay as written.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct AnyCase<T>(pub T);
+pub struct AnyCase<T>(pub T);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyCase<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -16,11 +39,10 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyCase<T> {
     }
 }
 
-/// Reads `true` or `"true"`. Null is as if absent.
-pub(crate) fn boolean<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+/// Reads a struct's field as [`boolean`] does. Null is as if absent.
+pub fn deserialize_boolean<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
     let Some(value) = Option::<Value>::deserialize(deserializer)? else { return Ok(None) };
-    let read = value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
-    read.map(Some).ok_or_else(|| Error::custom("expected true or false"))
+    boolean(&value).map(Some).ok_or_else(|| Error::custom("expected true or false"))
 }
 
 /// Stands in for a deserializer, its visitor and its map in turn. Going by a `Value` would lose the lines.
@@ -68,7 +90,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Respelling<A> {
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
         let Some(key) = self.inner.next_key::<String>()? else { return Ok(None) };
-        let field = self.fields.iter().copied().find(|field| letters(field).eq(letters(&key)));
+        let field = self.fields.iter().copied().find(|field| same_key(field, &key));
         seed.deserialize(field.unwrap_or(&key).into_deserializer()).map(Some)
     }
 
@@ -77,6 +99,6 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Respelling<A> {
     }
 }
 
-fn letters(key: &str) -> impl Iterator<Item = u8> {
+fn letter_bytes(key: &str) -> impl Iterator<Item = u8> {
     key.bytes().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase())
 }
