@@ -1,11 +1,13 @@
 //! Keeps the system's watches in step with the routes. Only this module knows of `notify`.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use notify::event::ModifyKind;
 use notify::{Config, ErrorKind, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
+use parking_lot::Mutex;
 
 use crate::inbox::{Inbox, Mail, Touch};
 use crate::registry::{Hit, Interest};
@@ -14,25 +16,38 @@ use crate::routes::Routes;
 /// How many watches to change in one request. After each failure the rest of a request is sent again.
 const BATCH_SIZE: usize = 256;
 
+/// FSEvents allows a process about 20 roots, and only a recursive watch shares its root with those below it.
+/// It reports a root's whole tree either way, so there all watches are recursive, and events are filtered.
+const WATCHES_RECURSIVELY: bool = cfg!(target_os = "macos");
+
+/// The folders whose events are wanted. It is kept only where watches are recursive.
+type WantedFolders = HashSet<Arc<Path>>;
+
 /// The system's events. Each `Err` here is the reason why polling must take over.
 pub(crate) struct Native {
     system: RecommendedWatcher,
     routes: Routes,
+    wanted: Arc<Mutex<WantedFolders>>,
     max_watches: Option<usize>,
     inbox: Arc<Inbox>,
 }
 
 impl Native {
     pub(crate) fn start(inbox: Arc<Inbox>, max_watches: Option<usize>) -> Result<Self, String> {
+        let wanted = Arc::<Mutex<WantedFolders>>::default();
         let handler = {
-            let inbox = inbox.clone();
-            move |event| inbox.post(|mail| deliver(event, mail))
+            let (inbox, wanted) = (inbox.clone(), wanted.clone());
+            move |event: notify::Result<notify::Event>| {
+                if !WATCHES_RECURSIVELY || event.as_ref().map_or(true, |it| is_wanted(it, &wanted.lock())) {
+                    inbox.post(|mail| deliver(event, mail));
+                }
+            }
         };
         // The core kinds leave out reading, which would make each reload cause the next.
         let system =
             RecommendedWatcher::new(handler, Config::default().with_event_kinds(EventKindMask::CORE))
                 .map_err(|error| format!("file events are unavailable: {error}"))?;
-        Ok(Self { system, routes: Routes::default(), max_watches, inbox })
+        Ok(Self { system, routes: Routes::default(), wanted, max_watches, inbox })
     }
 
     pub(crate) fn watch_count(&self) -> usize {
@@ -64,8 +79,16 @@ impl Native {
         if let Some(limit) = self.max_watches.filter(|limit| self.watch_count() > *limit) {
             return Err(format!("{} folders need watching, and the limit is {limit}", self.watch_count()));
         }
+        if WATCHES_RECURSIVELY {
+            let mut wanted = self.wanted.lock();
+            plan.unwatch.iter().for_each(|folder| _ = wanted.remove(folder));
+            wanted.extend(plan.watch.iter().cloned());
+        }
         let unwatch = plan.unwatch.iter().map(|folder| PathOp::unwatch(&**folder));
-        let watch = plan.watch.iter().map(|folder| PathOp::watch_non_recursive(&**folder));
+        let watch = plan.watch.iter().map(|folder| match WATCHES_RECURSIVELY {
+            true => PathOp::watch_recursive(&**folder),
+            false => PathOp::watch_non_recursive(&**folder),
+        });
         let mut operations = unwatch.chain(watch).peekable();
         while operations.peek().is_some() {
             self.apply(operations.by_ref().take(BATCH_SIZE).collect())?;
@@ -117,6 +140,12 @@ impl Native {
     }
 }
 
+/// Whether watches that are not recursive would have given this event.
+fn is_wanted(event: &notify::Event, folders: &WantedFolders) -> bool {
+    event.need_rescan()
+        || event.paths.iter().any(|path| path.ancestors().take(2).any(|it| folders.contains(it)))
+}
+
 fn deliver(event: notify::Result<notify::Event>, mail: &mut Mail) {
     let event = match event {
         Ok(event) => event,
@@ -134,6 +163,18 @@ fn deliver(event: notify::Result<notify::Event>, mail: &mut Mail) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn of_a_recursive_watch_only_a_wanted_folder_and_its_own_entries_count() {
+        let folders = WantedFolders::from([Path::new("/a/b").into()]);
+        let at = |path: &str| notify::Event::new(EventKind::Any).add_path(path.into());
+        for (path, expected) in
+            [("/a/b", true), ("/a/b/c", true), ("/a/b/c/d", false), ("/a/bc", false), ("/a", false)]
+        {
+            assert_eq!(is_wanted(&at(path), &folders), expected, "{path}");
+        }
+        assert!(is_wanted(&at("/a").set_flag(notify::event::Flag::Rescan), &folders));
+    }
 
     #[test]
     fn the_systems_overflow_and_failure_reach_the_mail() {
