@@ -149,8 +149,9 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// Says which skill a diagnostic is about: by its file, or else by its name.
-pub(crate) fn about(skill: &Skill, mut diagnostic: Diagnostic) -> Diagnostic {
+/// Says which skill a diagnostic is about: by its file, or else in its message.
+pub(crate) fn about(skill: &Skill, diagnostic: Diagnostic) -> Diagnostic {
+    let mut diagnostic = diagnostic.about_skill(skill.name());
     match skill.path() {
         Some(path) => diagnostic.at(path),
         None => {

@@ -28,6 +28,9 @@ impl Serialize for Diagnostic {
             "path": self.path.as_deref().map(Path::to_string_lossy),
             "line": self.line,
             "hint": self.hint,
+            "skill": self.skill(),
+            "namespace": self.namespace(),
+            "mount": self.mount(),
         });
         form.serialize(serializer)
     }

@@ -39,6 +39,9 @@ fn a_warning_fails_only_a_strict_check_and_an_error_any() {
         "path": file,
         "line": 5,
         "hint": "positions count from 0: write `$0` for the first, `$1` for the second",
+        "skill": "fix",
+        "namespace": null,
+        "mount": null,
     });
     assert_eq!(sandbox.json(&["-C", ".claude", "check", "skills"]), json!({ "diagnostics": [expected] }));
 }

@@ -56,7 +56,10 @@ fn broken_settings_are_reported_with_their_line_and_the_skills_load() {
             (diagnostic["path"].as_str(), diagnostic["line"].as_u64()),
             (sandbox.path(file).to_str(), Some(3))
         );
-        assert_eq!(sandbox.json(&["run", "good"])["body"], "ran");
+        sandbox.skill("home", "plain", "", "text");
+        assert_eq!(sandbox.json(&["run", "plain"])["body"], "text");
+        // Only Claude Code's settings hold rules.
+        assert_eq!(sandbox.json(&["run", "good"])["body"] == "ran", file.ends_with("config.json"));
     }
 }
 

@@ -20,7 +20,7 @@ fn every_reply_has_its_fields() {
         keys(&list["skills"][0]),
         "name alias description when_to_use argument_hint source path status user_invocable model_invocable"
     );
-    assert_eq!(keys(&list["diagnostics"][0]), "code severity message path line hint");
+    assert_eq!(keys(&list["diagnostics"][0]), "code severity message path line hint skill namespace mount");
     assert!(keys(&sandbox.json(&["show", "a"])).starts_with(&keys(&list["skills"][0])));
     let prompt = sandbox.json(&["prompt"]);
     assert_eq!(keys(&prompt), "text budget used entries shortened omitted");

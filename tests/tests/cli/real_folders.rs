@@ -104,6 +104,34 @@ fn a_manifest_holds_commands_and_describes_them() {
     assert_eq!(sandbox.json(&["run", "--plugin-dir", "../kit", "kit:hi", "Ada"])["body"], "Greet Ada");
 }
 
+#[test]
+fn a_plugin_s_skill_may_read_the_plugin_s_files_and_no_others() {
+    let sandbox = Sandbox::new();
+    for (folder, expected) in [("kit", "be brief"), ("other", "shell_permission")] {
+        sandbox.write(format!("{folder}/tone.md"), "be brief");
+        let path = if folder == "kit" { "tone.md" } else { "../other/tone.md" };
+        sandbox.write(
+            "kit/skills/a/SKILL.md",
+            skill_text("", &format!("!`cat ${{CLAUDE_PLUGIN_ROOT}}/{path}`")),
+        );
+        let reply = sandbox.json(&["run", "--plugin-dir", "../kit", "kit:a"]);
+        assert_eq!(reply["body"].as_str().unwrap_or_else(|| kind(&reply)), expected);
+    }
+}
+
+#[test]
+fn a_diagnostic_names_its_skill_plugin_or_mount() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.claude/skills/binary/SKILL.md", b"\0");
+    sandbox.write("kit/.claude-plugin/plugin.json", "{");
+    let sources = json!({ "version": 1, "sources": [{ "name": "acme", "library": "absent.so" }] });
+    sandbox.write("home/.config/skillrack/config.json", sources.to_string());
+    let reply = sandbox.json(&["list", "--plugin-dir", "../kit"]);
+    let subjects = reply["diagnostics"].as_array().unwrap().iter();
+    let subjects: Vec<_> = subjects.map(|it| json!([it["skill"], it["namespace"], it["mount"]])).collect();
+    assert_eq!(json!(subjects), json!([[null, null, "acme"], ["binary", null, null], [null, "kit", null]]));
+}
+
 #[tokio::test]
 async fn an_untrusted_project_s_links_stay_inside_it() {
     let sandbox = Sandbox::new();

@@ -110,7 +110,29 @@ fn a_deny_rule_that_cannot_hold_is_an_error() {
         r#"{"permissions": {"dney": "Bash"}}"#,
     ] {
         assert!(reported(&with(USER, text)).starts_with("error"), "{text}");
+        assert_eq!(outcome(&with(USER, text)), "shell_permission", "{text}");
         assert_eq!(outcome(&with(MANAGED, text)), "permission_denied", "{text}");
+    }
+}
+
+#[tokio::test]
+async fn while_settings_cannot_be_read_whatever_would_run_needs_approval() {
+    let slips: [&[u8]; 3] =
+        [br#"{"permissions": {"deny": ["Bash",]}}"#, b"// mine\n{}", b"{\"a\": \"caf\xe9\"}"];
+    for (file, text) in [USER, PROJECT, "project/.claude/settings.local.json"].into_iter().zip(slips) {
+        let sandbox = with(file, "");
+        assert_eq!(outcome(&sandbox), "ran", "a blank file hides nothing");
+        sandbox.write(file, text);
+        sandbox.skill("home", "plain", "allowed-tools: Bash", "text");
+        let refusal = sandbox.json(&["run", "say", "--allow", "Bash"]);
+        assert!(refusal["error"]["message"].as_str().unwrap().contains(file), "{refusal}");
+        let plain = sandbox.json(&["run", "plain"]);
+        assert_eq!((&plain["body"], &plain["allowed_tools"]), (&json!("text"), &json!([])));
+
+        let session = sandbox.rack().allow("Bash").open().await.unwrap().session();
+        let check = session.check_tool(skillrack::ToolCall::new("Bash", json!({ "command": "ls" }))).await;
+        assert_eq!(check.decision.verdict, skillrack::Verdict::Ask);
+        assert_eq!(check.decision.reason, skillrack::Reason::UnreadableSettings);
     }
 }
 
@@ -143,7 +165,7 @@ fn several_rules_in_one_string_all_restrict_and_none_grants() {
 }
 
 #[test]
-fn a_skipped_managed_hook_allows_nothing() {
+fn a_skipped_guard_allows_nothing_if_managed_and_asks_otherwise() {
     let hook = json!({ "type": "command", "command": "true" });
     let slow = json!({ "type": "command", "command": "true", "timeout": "30s" });
     for (hooks, expected) in [
@@ -155,7 +177,8 @@ fn a_skipped_managed_hook_allows_nothing() {
         (json!({ "SomeoneElsesOccasion": [{ "hooks": [hook] }] }), "ran"),
     ] {
         assert_eq!(outcome(&with(MANAGED, json!({ "hooks": hooks }))), expected, "{hooks}");
-        assert_eq!(outcome(&with(USER, json!({ "hooks": hooks }))), "ran", "{hooks}");
+        let of_user = if expected == "ran" { "ran" } else { "shell_permission" };
+        assert_eq!(outcome(&with(USER, json!({ "hooks": hooks }))), of_user, "{hooks}");
     }
 }
 

@@ -229,10 +229,13 @@ async fn fetch(skill: &Skill) -> Result<Document> {
 }
 
 pub(super) fn parse(skill: &Skill, document: &Document) -> Result<SkillFile> {
-    read_skill(&document.bytes).map_err(|fault| {
+    let mut file = read_skill(&document.bytes).map_err(|fault| {
         let kind = if fault.code == "too-large" { ErrorKind::TooLarge } else { ErrorKind::SourceFailed };
         Error::new(kind, format!("cannot read `{}`: {}", skill.name(), fault.message)).with_hint(fault.hint)
-    })
+    })?;
+    // The listing has reported what is wrong with the sidecar.
+    Record::apply_sidecar(skill.entry(), &mut file.header);
+    Ok(file)
 }
 
 async fn unlisted(layer: &Arc<Layer>, name: &str) -> Option<Placed> {

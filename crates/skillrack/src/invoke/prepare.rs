@@ -10,11 +10,11 @@ use skillrack_render::{Dialect, Filled, RenderError, Syntax, Template, expand_va
 use super::load::Loaded;
 use super::{Call, ContextChange, Rendered, files, prompt};
 use crate::hooks::{HookOutcome, value_of};
-use crate::policy::RemoteGate;
+use crate::policy::{RemoteGate, ask_if_unreadable};
 use crate::rack::Skill;
 use crate::state::{
     Conversation, InvokedSkill, LoadedPrompt, Permissions, RegisteredHook, SkillFolder, SkillId, SkillRules,
-    Variables,
+    Variables, own_folders,
 };
 use crate::types::{
     Caller, Decision, Effort, Error, ErrorKind, Hook, HookEvent, PlannedCommand, Result, Shell, Trust, digest,
@@ -89,15 +89,16 @@ impl Prepared {
             Some((name, self.digest.as_deref())),
         );
         permissions.rules.allow.extend_from_slice(&self.rules.parsed().allow);
-        permissions.readable.extend(self.folder.path.clone());
+        permissions.readable.extend(own_folders(&self.folder, &self.variables));
         let dialect = match self.loaded.file.header.shell {
             Shell::PowerShell => skillrack_permission::Dialect::PowerShell,
             _ => skillrack_permission::Dialect::Bash,
         };
-        let gate = self.gate.clone();
+        let (gate, unreadable) = (self.gate.clone(), self.loaded.capabilities.unreadable_settings.clone());
         let judged = permissions.judge(move |policy| {
             let plan = |(command, line): (String, u32)| {
-                let decision = gate.apply(Decision::of(policy.shell(&command, dialect)));
+                let by_rules = Decision::of(policy.shell(&command, dialect));
+                let decision = gate.apply(ask_if_unreadable(unreadable.as_deref(), by_rules));
                 PlannedCommand { command, line, decision }
             };
             commands.into_iter().map(plan).collect()

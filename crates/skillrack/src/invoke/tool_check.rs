@@ -108,11 +108,11 @@ async fn judge(
     hooks: &HookOutcome,
     when_unnamed: Verdict,
 ) -> Result<Decision, String> {
-    let (snapshot, call) = (conversation.core().snapshot(), call.clone());
+    let (snapshot, tool, call) = (conversation.core().snapshot(), &call.name, call.clone());
     let by_rules =
         Permissions::new(conversation, &snapshot).judge(move |policy| policy.tool(&call.name, &call.input));
     let by_rules = Decision::of(by_rules.await.ok_or("it could not be judged")?);
-    Ok(ToolFacts { by_rules, hooks, when_unnamed }.decide(&snapshot.setup.settings))
+    Ok(ToolFacts { tool, by_rules, hooks, when_unnamed }.decide(&snapshot.setup.settings))
 }
 
 fn need_of(call: &ToolCall, decision: &Decision, gate: &RemoteGate) -> Need {

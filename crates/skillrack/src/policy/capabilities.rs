@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::settings::Settings;
+use crate::source::MountPolicy;
 use crate::types::{Context, Header, Hook, Trust};
 
 /// How far a skill is trusted, once its project's trust is known.
@@ -45,6 +46,8 @@ pub(crate) struct Capabilities {
     pub(crate) runs_shell: bool,
     /// The settings file that allows only managed rules.
     grants_lock: Option<PathBuf>,
+    /// A settings file with an error, which may have forbidden whatever would run.
+    pub(crate) unreadable_settings: Option<PathBuf>,
     runs_hooks: bool,
 }
 
@@ -60,19 +63,21 @@ pub(crate) struct Effects {
 }
 
 impl Capabilities {
-    /// `is_exempt` says that the skill's mount is exempt from the settings' locks.
     pub(crate) fn new(
         standing: Standing,
-        is_exempt: bool,
+        mount: MountPolicy,
         settings: &Settings,
         limits: SessionLimits,
     ) -> Self {
+        let is_exempt = mount.exempt;
+        let may_bring_hooks = is_exempt || mount.packaged || settings.plugin_hooks_only.is_none();
         Self {
             standing,
             limits,
             runs_shell: !limits.without_shell && (is_exempt || settings.no_shell.is_none()),
             grants_lock: settings.managed_rules_only.clone().filter(|_| !is_exempt),
-            runs_hooks: !limits.relayed && settings.allows_skill_hooks(is_exempt),
+            unreadable_settings: settings.lost_restrictions.clone(),
+            runs_hooks: !limits.relayed && may_bring_hooks && settings.allows_skill_hooks(is_exempt),
         }
     }
 
@@ -104,6 +109,12 @@ impl Capabilities {
             let note = "it is remote and nobody is there to approve it, so it brings no grant, hook or fork";
             let disallowed_tools = effects.disallowed_tools;
             return Effects { disallowed_tools, notes: vec![note.into()], ..Effects::default() };
+        }
+        if let Some(file) = self.unreadable_settings.as_ref().filter(|_| !effects.allowed_tools.is_empty()) {
+            effects.allowed_tools.clear();
+            effects
+                .notes
+                .push(format!("its `allowed-tools` grants nothing: {} has an error", file.display()));
         }
         if let Some(file) = self.grants_lock.as_ref().filter(|_| !effects.allowed_tools.is_empty()) {
             effects.allowed_tools.clear();

@@ -8,9 +8,11 @@ mod skill_call;
 mod tests;
 mod tool_call;
 mod tool_mapping;
+mod unreadable_settings;
 
 pub(crate) use capabilities::{Capabilities, Effects, SessionLimits, Standing};
 pub(crate) use remote_gate::{RemoteGate, RemoteVersion};
 pub(crate) use skill_call::SkillCall;
 pub(crate) use tool_call::ToolFacts;
 pub use tool_mapping::ToolMapping;
+pub(crate) use unreadable_settings::ask_if_unreadable;

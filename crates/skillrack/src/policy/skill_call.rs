@@ -1,6 +1,6 @@
 //! Whether a skill may be invoked.
 
-use super::{Capabilities, Effects};
+use super::{Capabilities, Effects, ask_if_unreadable};
 use crate::hooks::HookVerdict;
 use crate::types::{Caller, Decision, Header, Reason, Verdict};
 
@@ -47,6 +47,9 @@ impl SkillCall<'_> {
                 },
             },
         };
-        (decision, effects)
+        // Its commands are judged one by one.
+        let runs_something = effects.is_fork || !effects.hooks.is_empty();
+        let unreadable = capabilities.unreadable_settings.as_deref().filter(|_| runs_something);
+        (ask_if_unreadable(unreadable, decision), effects)
     }
 }

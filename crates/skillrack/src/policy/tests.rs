@@ -4,6 +4,7 @@ use super::Standing::{Remote, Trusted, Untrusted};
 use super::*;
 use crate::hooks::{HookOutcome, HookVerdict};
 use crate::settings::Settings;
+use crate::source::MountPolicy;
 use crate::types::Verdict::{Allow, Ask, Deny};
 use crate::types::{Caller, Decision, Header, Reason, ToolCall, Trust, Verdict};
 
@@ -24,13 +25,16 @@ fn capabilities(standing: Standing, situation: &str) -> Capabilities {
     let mut settings = Settings::default();
     settings.no_shell = lock("no-shell");
     settings.no_hooks = lock("no-hooks");
+    settings.plugin_hooks_only = lock("plugin-hooks");
+    settings.lost_restrictions = lock("unreadable");
     settings.managed_rules_only = lock("managed-rules");
     let limits = SessionLimits {
         without_shell: has("without-shell"),
         relayed: has("relayed"),
         can_ask: has("can-ask"),
     };
-    Capabilities::new(standing, has("exempt"), &settings, limits)
+    let mount = MountPolicy { exempt: has("exempt"), packaged: has("plugin"), ..MountPolicy::default() };
+    Capabilities::new(standing, mount, &settings, limits)
 }
 
 fn words(flags: &[(bool, &str)]) -> String {
@@ -60,6 +64,10 @@ fn effects_are_what_the_header_asks_for_less_what_is_withheld() {
         (Trusted, "no-shell", "grants removals hooks fork", 0),
         (Trusted, "managed-rules", "shell removals hooks fork", 1),
         (Trusted, "no-hooks", "shell grants removals fork", 1),
+        (Trusted, "plugin-hooks", "shell grants removals fork", 1),
+        (Trusted, "plugin-hooks plugin", "shell grants removals hooks fork", 0),
+        (Trusted, "plugin-hooks exempt", "shell grants removals hooks fork", 0),
+        (Trusted, "unreadable", "shell removals hooks fork", 1),
         (Trusted, "no-shell managed-rules no-hooks", "removals fork", 2),
         (Trusted, "no-shell managed-rules no-hooks exempt", "shell grants removals hooks fork", 0),
         (Trusted, "without-shell relayed exempt", "grants removals fork", 1),
@@ -133,6 +141,11 @@ fn an_invocation_goes_by_rules_then_hooks_then_the_header() {
         (Trusted, "", Model, "", Some(Ask), yes, (Ask, Reason::Rule)),
         (Trusted, "", Model, "", Some(Deny), yes, (Deny, Reason::Rule)),
         (Trusted, "", User, GRANTS, Some(Deny), None, (Allow, Reason::User)),
+        (Trusted, "unreadable", Model, "", None, None, (Allow, Reason::Header)),
+        (Trusted, "unreadable", User, GRANTS, None, None, (Allow, Reason::User)),
+        (Trusted, "unreadable", User, HOOKS, None, None, (Ask, Reason::UnreadableSettings)),
+        (Trusted, "unreadable", Model, FORK, Some(Allow), yes, (Ask, Reason::UnreadableSettings)),
+        (Trusted, "unreadable", Model, FORK, Some(Deny), None, (Deny, Reason::Rule)),
         (Remote, "can-ask", User, FORK, None, None, (Ask, Reason::RemoteSkill)),
         (Remote, "can-ask", Model, GRANTS, Some(Allow), yes, (Ask, Reason::RemoteSkill)),
         (Remote, "", Model, GRANTS, None, None, (Allow, Reason::Header)),
@@ -164,8 +177,23 @@ fn a_tool_call_goes_by_rules_hooks_and_the_verdict_for_unnamed_tools() {
         (Some(Allow), said(HookVerdict::Deny), Allow, (Deny, Reason::Hook)),
     ] {
         let by_rules = rule.map_or_else(|| Decision::new(Ask, Reason::NoRule, "no rule"), ruled);
-        let decision = ToolFacts { by_rules, hooks: &hooks, when_unnamed }.decide(&Settings::default());
+        let decision =
+            ToolFacts { tool: "Bash", by_rules, hooks: &hooks, when_unnamed }.decide(&Settings::default());
         assert_eq!((decision.verdict, decision.reason), expected, "{rule:?} {hooks:?} {when_unnamed:?}");
+    }
+}
+
+#[test]
+fn under_unreadable_settings_only_the_skill_readers_run_unasked() {
+    let mut settings = Settings::default();
+    settings.lost_restrictions = Some("settings.json".into());
+    let hooks =
+        HookOutcome { permission: Some((HookVerdict::Allow, String::new())), ..HookOutcome::default() };
+    for (tool, rule, expected) in
+        [("Bash", Allow, Ask), ("Read", Allow, Ask), ("Bash", Deny, Deny), ("SkillFile", Allow, Allow)]
+    {
+        let facts = ToolFacts { tool, by_rules: ruled(rule), hooks: &hooks, when_unnamed: Allow };
+        assert_eq!(facts.decide(&settings).verdict, expected, "{tool} {rule:?}");
     }
 }
 

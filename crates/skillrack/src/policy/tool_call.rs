@@ -1,11 +1,16 @@
 //! Whether a tool call may run.
 
+use super::ask_if_unreadable;
 use crate::hooks::{HookOutcome, HookVerdict};
 use crate::settings::Settings;
 use crate::types::{Decision, Reason, Verdict};
 
+/// These read only what the model is offered, and a skill that runs nothing needs them.
+const SKILL_READERS: [&str; 2] = ["SkillSearch", "SkillFile"];
+
 /// The facts on which a tool call is judged.
 pub(crate) struct ToolFacts<'a> {
+    pub(crate) tool: &'a str,
     pub(crate) by_rules: Decision,
     pub(crate) hooks: &'a HookOutcome,
     /// The verdict where no rule matches. It is always to ask for a tool whose inputs rules can read.
@@ -24,7 +29,7 @@ impl ToolFacts<'_> {
         if decision.reason == Reason::NoRule && self.when_unnamed != Verdict::Ask {
             decision = Decision::new(self.when_unnamed, Reason::UnnamedTool, "no rule names the tool");
         }
-        match (decision.verdict, &self.hooks.permission) {
+        let decision = match (decision.verdict, &self.hooks.permission) {
             (Verdict::Ask, Some((HookVerdict::Allow, _))) if decision.rule.is_none() => {
                 Decision::new(Verdict::Allow, Reason::Hook, "a hook allows it")
             }
@@ -33,6 +38,9 @@ impl ToolFacts<'_> {
                 Decision::new(Verdict::Ask, Reason::Hook, cause.trim_end_matches([':', ' ']))
             }
             _ => decision,
-        }
+        };
+        let unreadable =
+            settings.lost_restrictions.as_deref().filter(|_| !SKILL_READERS.contains(&self.tool));
+        ask_if_unreadable(unreadable, decision)
     }
 }

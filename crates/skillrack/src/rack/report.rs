@@ -140,7 +140,11 @@ pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagn
             fault.path.clone_from(&layer.mounted.instance.provider.library);
             all.push(fault.about_mount(&layer.mounted.name));
         }
-        all.extend(layer.listed.iter().flat_map(|listed| &listed.diagnostics).cloned());
+        for diagnostic in layer.listed.iter().flat_map(|listed| &listed.diagnostics).cloned() {
+            let is_placed =
+                diagnostic.path.is_some() || diagnostic.skill().or(diagnostic.namespace()).is_some();
+            all.push(if is_placed { diagnostic } else { diagnostic.about_mount(&layer.mounted.name) });
+        }
         all.extend(layer.records.iter().flat_map(|record| &record.diagnostics).cloned());
     }
     all.extend(published.nested.diagnostics());

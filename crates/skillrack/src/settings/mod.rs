@@ -101,7 +101,9 @@ impl Setup {
     pub(crate) fn has_same_policy(&self, other: &Self) -> bool {
         let contents =
             |setup: &Self| setup.files.iter().map(|file| file.contents.clone()).collect::<Vec<_>>();
-        contents(self) == contents(other) && self.trusted == other.trusted
+        let broken =
+            |setup: &Self| (setup.settings.lost_restrictions.clone(), setup.settings.unknown_policy.clone());
+        contents(self) == contents(other) && broken(self) == broken(other) && self.trusted == other.trusted
     }
 
     /// Returns the paths whose change makes this out of date.

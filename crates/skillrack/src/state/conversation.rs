@@ -79,10 +79,10 @@ impl Conversation {
     /// Says what a skill may do under this snapshot's policy.
     pub(crate) fn capabilities(&self, snapshot: &Snapshot, skill: &Skill) -> Capabilities {
         let is_trusted = snapshot.setup.trusted.covers(skill.path().unwrap_or(self.rack.cwd()));
-        let is_exempt = skill.layer().mounted.mount.policy.exempt;
+        let mount = skill.layer().mounted.mount.policy;
         Capabilities::new(
             Standing::of(skill.trust(), is_trusted),
-            is_exempt,
+            mount,
             &snapshot.setup.settings,
             self.limits(),
         )
@@ -99,8 +99,8 @@ impl Conversation {
             // Nobody has approved it as a remote skill.
             (_, Trust::Remote) => Standing::Untrusted,
         };
-        let is_exempt = mount.is_some_and(|mount| mount.policy.exempt);
-        Capabilities::new(standing, is_exempt, &snapshot.setup.settings, self.limits())
+        let mount = mount.map(|mount| mount.policy).unwrap_or_default();
+        Capabilities::new(standing, mount, &snapshot.setup.settings, self.limits())
     }
 
     /// Whether anything takes this session's audit events.

@@ -21,7 +21,7 @@ pub(crate) use invoked::{
 };
 pub(crate) use options::Options;
 use parking_lot::Mutex;
-pub(crate) use permissions::Permissions;
+pub(crate) use permissions::{Permissions, own_folders};
 pub(crate) use saved::Saved;
 use serde::{Deserialize, Serialize};
 pub(crate) use touched::{Touched, touch};

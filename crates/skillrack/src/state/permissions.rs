@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use skillrack_permission::{Origin, Policy, Rule, Rules};
 
-use super::Conversation;
+use super::{Conversation, SkillFolder, Variables};
+use crate::hooks::value_of;
 use crate::policy::Standing;
 use crate::rack::{Rack, Snapshot};
 
@@ -46,7 +47,7 @@ impl Permissions {
             rules.allow.extend(approved.filter_map(|it| Rule::parse(&it.rule, Origin::User).ok()));
         }
         let trusted = state.skills.iter().filter(|it| capabilities(&it.id).standing == Standing::Trusted);
-        let readable = trusted.filter_map(|skill| skill.folder.path.clone()).collect();
+        let readable = trusted.flat_map(|skill| own_folders(&skill.folder, &skill.variables)).collect();
         Self { rack: conversation.rack.clone(), snapshot: snapshot.clone(), rules, readable }
     }
 
@@ -67,4 +68,10 @@ impl Permissions {
         }
         settings.readable.iter().chain(&self.readable).fold(policy, Policy::readable)
     }
+}
+
+/// Returns the folders that a skill may read without a rule: its own, and its plugin's.
+pub(crate) fn own_folders(folder: &SkillFolder, variables: &Variables) -> Vec<PathBuf> {
+    let plugin = value_of(variables, "CLAUDE_PLUGIN_ROOT").map(PathBuf::from);
+    folder.path.iter().cloned().chain(plugin).collect()
 }
