@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillrack_model::Diagnostic;
+use skillrack_model::text::normal_form;
 
 /// A file below the working directory, in the form that patterns are matched against.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,8 +18,7 @@ impl TouchedPath {
             Component::Normal(name) => Some(name.to_string_lossy()),
             _ => None,
         });
-        // Both sides are lowered, since the matcher's own case folding knows only ASCII.
-        Self(parts.collect::<Vec<_>>().join("/").to_lowercase())
+        Self(comparable(&parts.collect::<Vec<_>>().join("/")))
     }
 }
 
@@ -55,7 +55,7 @@ impl Condition {
 fn builder(patterns: &[String], mut on_error: impl FnMut(&str, ignore::Error)) -> GitignoreBuilder {
     let mut builder = GitignoreBuilder::new(".");
     for pattern in patterns {
-        if let Err(error) = builder.add_line(None, &pattern.to_lowercase()) {
+        if let Err(error) = builder.add_line(None, &comparable(pattern)) {
             on_error(pattern, error);
         }
     }
@@ -67,5 +67,10 @@ fn longest_literal(pattern: &str) -> String {
     let plain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
     let runs = plain.split(['*', '?']).map(|run| run.trim_matches(['/', ' ']));
     // Of two equal runs, the later one is usually the file's ending, which is the rarer.
-    runs.max_by_key(|run| run.len()).unwrap_or_default().to_lowercase()
+    comparable(runs.max_by_key(|run| run.len()).unwrap_or_default())
+}
+
+/// Patterns and paths are both lowered, since the matcher's own case folding knows only ASCII.
+fn comparable(text: &str) -> String {
+    normal_form(&text.to_lowercase()).into_owned()
 }

@@ -140,6 +140,8 @@ fn paths_follow_gitignore_in_any_case() {
         ("'[ab].ts'", "b.ts", true),
         ("docs/", "docs/x", true),
         ("'**/ÜBER/*'", "über/x", true),
+        ("'caf\u{e9}/*'", "cafe\u{301}/x", true),
+        ("'cafe\u{301}/*'", "caf\u{e9}/x", true),
         ("'.github'", ".github/x.yml", true),
     ] {
         let record = record(entry("x"), &format!("paths: {patterns}"));

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use skillrack::Diagnostic;
+use skillrack_model::text::cut;
+pub(crate) use skillrack_model::text::excerpt as quoted;
 
 /// How much of a line an excerpt keeps before, inside and after its mark.
 const KEPT_CHARS: usize = 120;
-/// How much of an author's text a message repeats.
-const QUOTED_CHARS: usize = 60;
 
 /// One fault, or one piece of advice.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,28 +47,9 @@ impl Excerpt {
             Some((start, _)) => format!("…{}", &before[start..]),
             None => before.to_owned(),
         };
-        let marked = shortened(&line[span.clone()], KEPT_CHARS);
+        let marked = cut(&line[span.clone()], KEPT_CHARS).into_owned();
         let is_whole = marked == line[span.clone()];
-        let after = if is_whole { shortened(&line[span.end..], KEPT_CHARS) } else { String::new() };
+        let after = if is_whole { cut(&line[span.end..], KEPT_CHARS).into_owned() } else { String::new() };
         Self { before, marked, after }
-    }
-}
-
-/// Quotes an author's text for a message: short, on one line, and with nothing hidden in it.
-pub(crate) fn quoted(text: &str) -> String {
-    let mut quoted = String::from("`");
-    for character in shortened(text, QUOTED_CHARS).chars() {
-        match character {
-            '"' | '\'' | '\\' => quoted.push(character),
-            _ => quoted.extend(character.escape_debug()),
-        }
-    }
-    quoted + "`"
-}
-
-fn shortened(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

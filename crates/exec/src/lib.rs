@@ -21,7 +21,6 @@ mod acp;
 mod agent;
 mod command;
 mod confinement;
-mod exit_status;
 mod hook;
 mod local;
 mod running;
@@ -35,10 +34,10 @@ pub use acp::AcpAgent;
 pub use agent::{Agent, AgentError, AgentResult, AgentTask, Progress, Supervisor};
 pub use command::{Command, DEFAULT_OUTPUT_CAP, DEFAULT_TIMEOUT, ExecError, Executor, Output, Program};
 pub use confinement::Confinement;
-pub use exit_status::exit_is_fine;
 pub use hook::{HookPermission, HookReply};
 pub use local::LocalExecutor;
 pub use skillrack_model::Effort;
+pub use skillrack_permission::exit_is_fine;
 pub use tool_call::{Permit, ToolCall};
 
 /// What an asynchronous trait method returns. Make one with `Box::pin(async move { .. })`.

@@ -26,9 +26,11 @@ mod pattern;
 mod read;
 #[cfg(feature = "serde")]
 mod serialize;
+pub mod runners;
 mod spelling;
 mod split;
 mod standard;
+pub mod text;
 mod yaml;
 
 pub use diagnostic::{Diagnostic, Severity};

@@ -1,7 +1,7 @@
 //! Words as people type them.
 
-/// The most characters of a user's text that a message repeats.
-const MAX_EXCERPT_CHARS: usize = 60;
+use crate::text::EXCERPT_CHARS;
+pub(crate) use crate::text::excerpt;
 
 /// Compares two names across case, `-`, `_` and spaces.
 pub(crate) fn same_word(left: &str, right: &str) -> bool {
@@ -14,7 +14,7 @@ fn letters(word: &str) -> impl Iterator<Item = u8> {
 
 /// Finds the candidate that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if word.len() > MAX_EXCERPT_CHARS {
+    if word.len() > EXCERPT_CHARS {
         return None;
     }
     let word = word.to_ascii_lowercase();
@@ -34,23 +34,6 @@ pub(crate) fn boolean(text: &str) -> Option<bool> {
     } else {
         is_any(["false", "no", "off", "0"]).then_some(false)
     }
-}
-
-/// Quotes a user's text for a message: short, on one line, and without control characters.
-pub(crate) fn excerpt(text: &str) -> String {
-    let mut quoted = String::from("`");
-    for (count, character) in text.chars().enumerate() {
-        if count == MAX_EXCERPT_CHARS {
-            quoted.push_str("...");
-            break;
-        }
-        match character {
-            '"' | '\'' | '\\' => quoted.push(character),
-            _ => quoted.extend(character.escape_debug()),
-        }
-    }
-    quoted.push('`');
-    quoted
 }
 
 /// Removes the quotes around a text that has no such quote inside.

@@ -1,5 +1,7 @@
 //! The pattern of a `Bash(...)` or `PowerShell(...)` rule.
 
+use skillrack_model::text::normal_form;
+
 use crate::rule::Symbol;
 use crate::wildcard::Wildcard;
 
@@ -51,6 +53,8 @@ impl CommandPattern {
                 Symbol::Written(c) => strict.push(c),
             }
         }
+        // Grants stay as written: the normal form of some characters is a `;` or a backquote.
+        let loose = loose.normalized();
         let open = |stem: &Wildcard| {
             let mut open = stem.clone();
             if open_ended {
@@ -116,11 +120,11 @@ pub(crate) fn escape(command: &str) -> String {
     command.replace('*', "\\*")
 }
 
-/// Drops what a restriction does not care about: quotes, letter case and the amount of white space.
+/// Drops what a restriction does not care about: quotes, letter case, Unicode form and the amount of white space.
 pub(crate) fn loosen(command: &str) -> String {
     let (mut loose, mut after_space) = (String::with_capacity(command.len()), true);
     command.chars().for_each(|c| loosen_char(c, &mut after_space, &mut |c| loose.push(c)));
-    loose
+    normal_form(&loose).into_owned()
 }
 
 fn loosen_char(c: char, after_space: &mut bool, emit: &mut dyn FnMut(char)) {
@@ -133,7 +137,7 @@ fn loosen_char(c: char, after_space: &mut bool, emit: &mut dyn FnMut(char)) {
         }
         _ => {
             *after_space = false;
-            emit(c.to_ascii_lowercase());
+            c.to_lowercase().for_each(emit);
         }
     }
 }

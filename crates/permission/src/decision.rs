@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use skillrack_model::text::{cut, escaped};
+
 use crate::Rule;
 
 /// How much of a command or path a cause shows.
@@ -77,12 +79,19 @@ pub enum Cause {
         /// What stood in the way.
         why: String,
     },
-    /// The call searches a folder that holds a file which a deny or ask rule protects.
+    /// The command is not valid bash, so what it would do cannot be worked out.
+    InvalidBash,
+    /// The call may read a file which a deny or ask rule protects.
     Protected {
         /// The protected file.
         path: PathBuf,
         /// The rule that protects it.
         rule: Rule,
+    },
+    /// The project is not trusted, and the call could make git run a program that the project names.
+    UntrustedProject {
+        /// What was found in the repository, or why it could not be checked.
+        why: String,
     },
 }
 
@@ -93,6 +102,10 @@ impl fmt::Display for Cause {
             Self::ReadOnly => f.write_str("it only reads, inside the readable folders"),
             Self::NoRule { part, why } => write!(f, "no rule allows `{}`: {}", Line(part), Line(why)),
             Self::Unanalysable { why } => write!(f, "what it would do cannot be checked: {}", Line(why)),
+            Self::InvalidBash => f.write_str("what it would do cannot be checked: it is not valid bash"),
+            Self::UntrustedProject { why } => {
+                write!(f, "git could run a program of this project, which is not trusted: {}", Line(why))
+            }
             Self::Protected { path, rule } => write!(
                 f,
                 "it would read {}, which the rule {} from {} protects",
@@ -109,13 +122,6 @@ pub(crate) struct Line<T>(pub T);
 
 impl<T: fmt::Display> fmt::Display for Line<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, c) in self.0.to_string().chars().enumerate() {
-            match c {
-                _ if index == SHOWN_CHARS => return f.write_str("..."),
-                '\'' | '"' | '\\' => write!(f, "{c}")?,
-                _ => write!(f, "{}", c.escape_debug())?,
-            }
-        }
-        Ok(())
+        f.write_str(&escaped(&cut(&self.0.to_string(), SHOWN_CHARS)))
     }
 }

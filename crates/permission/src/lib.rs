@@ -2,7 +2,7 @@
 //!
 //! A [`Policy`] judges a shell command, a skill or any tool call against [`Rules`]: deny first, then ask,
 //! then allow. Every [`Decision`] carries its [`Cause`]. What cannot be understood is never taken to be
-//! harmless. The crate does no I/O of its own: it learns real paths from a [`Resolver`].
+//! harmless. A policy does no I/O of its own: it learns about files from a [`Resolver`].
 //!
 //! ```
 //! use skillrack_permission::{Dialect, LocalResolver, Origin, Policy, Rule, Rules, Verdict};
@@ -17,25 +17,28 @@
 //! # Ok::<(), skillrack_permission::RuleError>(())
 //! ```
 
-mod access;
 mod command_pattern;
 mod decision;
 mod fault;
 mod local;
 mod options;
 mod path_pattern;
+mod path_rules;
 mod policy;
 mod read_only;
+mod repository;
 mod resolver;
 mod rule;
 mod shell;
 mod tool;
 mod wildcard;
+mod windows_paths;
 
-pub use access::MAX_LISTED_ENTRIES;
 pub use decision::{Cause, Decision, Verdict};
 pub use local::LocalResolver;
+pub use path_rules::MAX_LISTED_ENTRIES;
 pub use policy::{Policy, SkillNames};
+pub use repository::RepositoryRisks;
 pub use resolver::{FolderEntry, Resolver};
 pub use rule::{MAX_RULE_BYTES, Origin, Rule, RuleError, Rules};
-pub use shell::{Dialect, MAX_COMMAND_CHARS, MAX_COMMAND_NESTING};
+pub use shell::{Dialect, MAX_COMMAND_CHARS, MAX_COMMAND_NESTING, exit_is_fine};

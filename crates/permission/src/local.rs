@@ -1,10 +1,10 @@
-//! The resolver for this machine's file system: the crate's only I/O.
+//! The resolver for this machine's file system.
 
 use std::fs;
 use std::io::{Error, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use crate::{FolderEntry, Resolver};
+use crate::{FolderEntry, RepositoryRisks, Resolver, repository};
 
 /// No system opens a longer path.
 const MAX_PATH_BYTES: usize = if cfg!(target_os = "macos") { 1024 } else { 4096 };
@@ -34,6 +34,10 @@ impl Resolver for LocalResolver {
             .collect::<Result<_, _>>()
             .ok()?;
         (entries.len() <= limit).then_some(entries)
+    }
+
+    fn repository_risks(&self, folder: &Path) -> Option<RepositoryRisks> {
+        repository::inspect(folder)
     }
 }
 

@@ -26,6 +26,8 @@ pub(crate) struct Arguments<'w> {
     pub files: Vec<Word>,
     /// The first word that is not a known option but may be an option.
     pub unknown: Option<&'w Word>,
+    /// Whether an option that is not known may take what looks like an operand for its value.
+    pub may_hide_operands: bool,
 }
 
 impl<'w> Arguments<'w> {
@@ -81,6 +83,10 @@ impl Options {
             }
             if self.read_option(word, rest, arguments).is_none() || !word.is_literal() {
                 arguments.unknown.get_or_insert(word);
+                // `grep -R x src` names its folder, while `grep -d recurse x` does not.
+                let may_take_value =
+                    word.value.starts_with("--") || word.value.ends_with(['d', 'D', 'E', 'j']);
+                arguments.may_hide_operands |= may_take_value && !word.value.contains('=');
             }
         }
         false

@@ -1,10 +1,14 @@
 //! The pattern of a `Read(...)` or `Edit(...)` rule, in gitignore style.
 
+use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use skillrack_model::text::normal_form;
 
 use crate::rule::Symbol;
+use crate::windows_paths;
 
 /// Where a pattern starts.
 #[derive(Debug, PartialEq, Eq)]
@@ -31,9 +35,13 @@ pub(crate) struct PathPattern {
 impl PathPattern {
     pub fn new(symbols: &[Symbol]) -> Result<Self, globset::Error> {
         use Symbol::{Value, Written};
+        let (root, symbols) =
+            if cfg!(windows) { windows_paths::split_pattern(symbols) } else { (None, symbols.to_vec()) };
+        let symbols = &symbols[..];
         let value: String = symbols.iter().take_while(|s| matches!(s, Value(_))).map(|s| s.char()).collect();
         let after_value = &symbols[value.chars().count()..];
         let (anchor, rest) = match symbols {
+            _ if root.is_some() => (Anchor::Absolute(root.unwrap_or_default().into()), symbols),
             [Written('/'), Written('/') | Value('/'), rest @ ..] => (Anchor::Absolute("/".into()), rest),
             _ if Path::new(&value).has_root() => match after_value {
                 [] | [Written('/'), ..] => (Anchor::Absolute(value.into()), after_value),
@@ -67,25 +75,47 @@ impl PathPattern {
 
     /// Whether `path`, or a folder above it, matches when the stem lies at `base`.
     pub fn matches(&self, base: &Path, path: &Path, ignore_case: bool) -> bool {
-        let mut rest = path.components();
-        let under_base = base.components().all(|wanted| {
-            rest.next().is_some_and(|found| {
-                found == wanted || (ignore_case && found.as_os_str().eq_ignore_ascii_case(wanted))
+        below(base, path, ignore_case).is_some_and(|rest| {
+            self.globs.as_ref().is_none_or(|globs| {
+                let rest = comparable(rest.as_os_str(), ignore_case);
+                Path::new(&*rest).ancestors().any(|path| globs[usize::from(ignore_case)].is_match(path))
             })
-        });
-        under_base
-            && self.globs.as_ref().is_none_or(|globs| {
-                rest.as_path().ancestors().any(|path| globs[usize::from(ignore_case)].is_match(path))
-            })
+        })
+    }
+}
+
+/// The rest of `path`, if it starts with `base`.
+pub(crate) fn below<'p>(base: &Path, path: &'p Path, ignore_case: bool) -> Option<&'p Path> {
+    let mut rest = path.components();
+    let is_below = base.components().all(|wanted| {
+        rest.next().is_some_and(|found| {
+            found == wanted
+                || comparable(found.as_os_str(), ignore_case) == comparable(wanted.as_os_str(), ignore_case)
+        })
+    });
+    is_below.then_some(rest.as_path())
+}
+
+/// A name in Unicode's normal form, and in lower case if that is to be ignored.
+fn comparable(name: &OsStr, ignore_case: bool) -> Cow<'_, OsStr> {
+    let Some(text) = name.to_str() else { return name.into() };
+    match normal_form(text) {
+        text if ignore_case && text.contains(char::is_uppercase) => {
+            Cow::Owned(text.chars().flat_map(char::to_lowercase).collect::<String>().into())
+        }
+        Cow::Borrowed(_) => name.into(),
+        Cow::Owned(text) => Cow::Owned(text.into()),
     }
 }
 
 /// Writes an absolute path as a pattern that has no wildcard.
 pub(crate) fn escape(path: &Path) -> String {
+    if cfg!(windows) {
+        return windows_paths::escape(&path.to_string_lossy());
+    }
     let mut pattern = String::from("/");
     for c in path.to_string_lossy().chars() {
         match c {
-            _ if std::path::is_separator(c) => pattern.push('/'),
             '*' | '?' | '[' | '\\' => pattern.extend(['\\', c]),
             _ => pattern.push(c),
         }
@@ -106,7 +136,7 @@ fn glob_text(component: &[Symbol]) -> String {
 }
 
 fn compile(glob: &str, ignore_case: bool) -> Result<GlobSet, globset::Error> {
-    let glob = GlobBuilder::new(glob)
+    let glob = GlobBuilder::new(&comparable(glob.as_ref(), ignore_case).to_string_lossy())
         .literal_separator(true)
         .backslash_escape(true)
         .allow_unclosed_class(true)

@@ -1,10 +1,12 @@
 //! Rules and folders gathered for making decisions.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use crate::rule::Spec;
-use crate::{Decision, Resolver, Rule, Rules, Verdict};
+use crate::{Decision, RepositoryRisks, Resolver, Rule, Rules, Verdict};
 
 /// Judges calls against rules, in one working directory. Cheap to build: it borrows the rules.
 #[derive(Clone)]
@@ -13,6 +15,9 @@ pub struct Policy<'a> {
     pub(crate) home: Option<PathBuf>,
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) resolver: &'a dyn Resolver,
+    pub(crate) trusts_project: bool,
+    /// The resolver's answers so far, since a skill's commands mostly ask about one folder.
+    pub(crate) repositories: Arc<Mutex<HashMap<PathBuf, Option<RepositoryRisks>>>>,
     rules: Vec<&'a Rules>,
 }
 
@@ -30,7 +35,24 @@ pub struct SkillNames<'a> {
 impl<'a> Policy<'a> {
     /// Starts a policy with no rules, in which only `cwd`, an absolute path, is readable.
     pub fn new(cwd: &Path, resolver: &'a dyn Resolver) -> Self {
-        Self { cwd: cwd.to_owned(), home: None, readable: vec![cwd.to_owned()], resolver, rules: Vec::new() }
+        Self {
+            cwd: cwd.to_owned(),
+            home: None,
+            readable: vec![cwd.to_owned()],
+            resolver,
+            trusts_project: true,
+            repositories: Arc::default(),
+            rules: Vec::new(),
+        }
+    }
+
+    /// Says whether the user trusts the project in the working directory, which is the default.
+    ///
+    /// If not, a command needs approval where git could run a program that the project names.
+    #[must_use]
+    pub fn trusts_project(mut self, is_trusted: bool) -> Self {
+        self.trusts_project = is_trusted;
+        self
     }
 
     /// Adds rules. Among rules of one kind, the first added is named as the cause.
@@ -61,7 +83,7 @@ impl<'a> Policy<'a> {
                 rule.tool() == "Skill"
                     && match rule.spec() {
                         Spec::Name(pattern) => {
-                            pattern.matches(names.name) || pattern.matches(names.called_as)
+                            pattern.matches_name(names.name) || pattern.matches_name(names.called_as)
                         }
                         _ => rule.is_whole_tool(),
                     }
@@ -100,7 +122,10 @@ pub(crate) fn restricts_skill(rule: &Rule, names: SkillNames<'_>) -> bool {
         && match rule.spec() {
             Spec::Name(pattern) => {
                 let aliases = names.aliases.iter().map(String::as_str);
-                [names.name, names.called_as].into_iter().chain(aliases).any(|name| pattern.matches(name))
+                [names.name, names.called_as]
+                    .into_iter()
+                    .chain(aliases)
+                    .any(|name| pattern.matches_name(name))
             }
             _ => true,
         }

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
+use crate::RepositoryRisks;
+
 /// Answers questions about the file system in which commands and tools will run.
 pub trait Resolver: Sync {
     /// Resolves every link in an absolute path, keeping a tail that does not exist.
@@ -14,6 +16,14 @@ pub trait Resolver: Sync {
     ///
     /// `None` means that the answer is not known, or has more than `limit` entries.
     fn list(&self, _folder: &Path, _limit: usize) -> Option<Vec<FolderEntry>> {
+        None
+    }
+
+    /// Says what the git repository that holds this folder could make git run. Only asked in a project that
+    /// is not trusted.
+    ///
+    /// `None` means that the answer is not known, and git then needs approval there.
+    fn repository_risks(&self, _folder: &Path) -> Option<RepositoryRisks> {
         None
     }
 }

@@ -225,7 +225,8 @@ impl Spec {
             Family::Skill | Family::Agent => {
                 let name = pattern.strip_prefix('/').unwrap_or(pattern);
                 let prefix = name.strip_suffix(" *").or_else(|| name.strip_suffix(":*"));
-                Self::Name(prefix.map_or_else(|| Wildcard::new(name), |p| Wildcard::new(&format!("{p}*"))))
+                let name = prefix.map_or_else(|| name.to_owned(), |prefix| format!("{prefix}*"));
+                Self::Name(Wildcard::new(&name).normalized())
             }
             Family::WebFetch => match pattern.to_lowercase().strip_prefix("domain:") {
                 Some(domain) => Self::Domain(Wildcard::new(domain.trim().trim_end_matches('.'))),

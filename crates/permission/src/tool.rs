@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::access::{Access, MAX_LISTED_ENTRIES};
+use crate::path_rules::{MAX_LISTED_ENTRIES, PathRules};
 use crate::policy::restricts_skill;
+use crate::read_only::Search;
 use crate::rule::Spec;
 use crate::{Decision, Dialect, Policy, Rule, SkillNames, Verdict};
 
@@ -95,7 +96,7 @@ impl Policy<'_> {
             }
             (Subject::Skill(skill), _) => restricts_skill(rule, names_of(skill)),
             (Subject::Host(host), Spec::Domain(pattern)) => pattern.matches(&host),
-            (Subject::Agent(agent), Spec::Name(pattern)) => pattern.matches(agent),
+            (Subject::Agent(agent), Spec::Name(pattern)) => pattern.matches_name(agent),
             _ => true,
         }
     }
@@ -133,26 +134,27 @@ impl Policy<'_> {
 
     fn file_tool(&self, tool: &str, path: &Path) -> Decision {
         let (family, lower) = (Family::of(tool), tool.to_ascii_lowercase());
-        let access = Access::new(self, family, tool);
+        let path_rules = PathRules::new(self, family, tool);
         let target = self.target(path);
         let whole = self.restriction(|rule| {
             let every_edit = family == Family::Edit && rule.restricts_tool("edit");
             !matches!(rule.spec(), Spec::Path(_)) && (every_edit || rule.restricts_tool(&lower))
         });
-        let restrictions = [whole, access.restriction(&target)].into_iter().flatten();
+        let restrictions = [whole, path_rules.restriction(&target)].into_iter().flatten();
         if let Some(decision) = restrictions.min_by_key(|decision| decision.verdict != Verdict::Deny) {
             return decision;
         }
-        if target.real.is_none() && access.is_restricted() {
+        if target.real.is_none() && path_rules.is_restricted() {
             return Decision::unanalysable(format!("where {} leads is not known", target.written.display()));
         }
         let mut budget = MAX_LISTED_ENTRIES;
-        if let Some(decision) =
-            (lower == "grep").then(|| access.protected_below(&target, &mut budget)).flatten()
+        if let Some(decision) = (lower == "grep")
+            .then(|| path_rules.protected_below(&target, Search::Files, &mut budget))
+            .flatten()
         {
             return decision;
         }
-        if let Some(cause) = access.permission(&target) {
+        if let Some(cause) = path_rules.permission(&target) {
             return Decision::new(Verdict::Allow, cause);
         }
         let (general, why) = match family {
@@ -172,7 +174,7 @@ impl Policy<'_> {
         // `None` where the pattern cannot be compared with this call.
         let compare = |rule: &Rule| match rule.spec() {
             Spec::WholeTool => Some(true),
-            Spec::Name(pattern) | Spec::Domain(pattern) => name.map(|name| pattern.matches(name)),
+            Spec::Name(pattern) | Spec::Domain(pattern) => name.map(|name| pattern.matches_name(name)),
             Spec::Command(_) | Spec::Path(_) | Spec::Unknown => None,
         };
         let is_about =

@@ -1,5 +1,7 @@
 //! Text patterns in which `*` stands for anything.
 
+use skillrack_model::text::normal_form;
+
 /// Literal runs with a wildcard between each two. Never empty.
 #[derive(Clone, Debug)]
 pub(crate) struct Wildcard {
@@ -15,6 +17,16 @@ impl Default for Wildcard {
 impl Wildcard {
     pub fn new(pattern: &str) -> Self {
         Self { runs: pattern.split('*').map(str::to_owned).collect() }
+    }
+
+    /// The same pattern, for texts that are in Unicode's normal form.
+    pub fn normalized(self) -> Self {
+        Self { runs: self.runs.iter().map(|run| normal_form(run).into_owned()).collect() }
+    }
+
+    /// Whether a [normalized](Self::normalized) pattern matches a name in any Unicode form.
+    pub fn matches_name(&self, name: &str) -> bool {
+        self.matches(&normal_form(name))
     }
 
     pub fn push(&mut self, c: char) {

@@ -54,6 +54,18 @@ pub enum Hazard {
     /// Text that the shell parses a second time, as after `eval` or `bash -c`. Plain words are accepted.
     #[error("in text that the shell runs as code, where only a plain word is accepted")]
     Evaluated,
+    /// Code for an interpreter, as after `python -c`. Plain words and spaces are accepted.
+    #[error("in another language's code, where only plain words are accepted; pass it as an argument")]
+    OtherLanguage,
+    /// Among the commands of a `sed`, Perl or Ruby script. Whole numbers are accepted.
+    #[error("among a script's commands, where only a whole number is accepted")]
+    ScriptCommand,
+    /// The part of a `sed` or Perl script that this delimiter ends. Whatever cannot end it is accepted.
+    #[error("in a part of a script that it could end, with {0:?}, a backslash, a `[` or a line break")]
+    Pattern(char),
+    /// The file that a shell or an interpreter runs, where an option could bring code. No option is accepted.
+    #[error("where a script's name is expected, since it starts like an option")]
+    ScriptName,
     /// Inside `${...}` or backticks, whose quoting rules vary. Plain words and spaces are accepted.
     #[error("inside an expansion, where only plain words are accepted")]
     Expansion,

@@ -170,10 +170,7 @@ impl ServerHandler for Handler {
 
 /// Quotes a client's or an author's text in a message, cut short and with control characters escaped.
 pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("`{}…`", text[..end].escape_debug()),
-        None => format!("`{}`", text.escape_debug()),
-    }
+    skillrack_model::text::excerpt_up_to(text, QUOTED_CHARS)
 }
 
 pub(crate) fn explain(error: &skillrack::Error) -> String {

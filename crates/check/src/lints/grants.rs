@@ -40,7 +40,7 @@ impl<'a> Grants<'a> {
         if decision.verdict == Verdict::Allow {
             return None;
         }
-        if matches!(&decision.cause, Cause::Unanalysable { why } if why.contains("not valid bash")) {
+        if decision.cause == Cause::InvalidBash {
             let fault =
                 Diagnostic::warning("ungranted-command", "this command needs approval: it is not valid bash");
             return Some(fault.with_hint("mend it; if it is an example, put a backslash before the `!`"));

@@ -4,7 +4,6 @@
 mod acp;
 #[cfg(all(target_os = "linux", feature = "peer-tests"))]
 mod bubblewrap;
-mod exit_status;
 mod hook;
 #[cfg(unix)]
 mod local;

@@ -1,7 +1,8 @@
 //! The forms of `git` that only read the repository.
 
-use super::Reading;
+use super::{Git, Reading, Search};
 use crate::options::{Arguments, Options};
+use crate::repository::GitUse;
 use crate::shell::word::Word;
 
 /// Choosing commits and showing changes, for `log`, `show`, `diff` and their kin.
@@ -87,10 +88,25 @@ const READERS: &[(&str, Options)] = &[
 ];
 
 pub(super) fn read(words: &[Word], reading: &mut Reading) {
-    let (global, rest) = Options::new("PC<", "no-pager no-optional-locks").read_leading(words);
+    let (global, rest) = Options::new("PC<c:", "no-pager no-optional-locks").read_leading(words);
     global.unknown.into_iter().for_each(|word| reading.object_to(word));
-    reading.repositories = global.files;
-    reading.repositories.push(Word::literal("."));
+    if global.has("c") {
+        reading.object("`-c` can make git run a program");
+    }
+    let is_elsewhere = global.unknown.is_some() || global.values("c").any(|it| it.starts_with("safe."));
+    let folder = match &global.files[..] {
+        _ if is_elsewhere => None,
+        [] => Some(Word::literal(".")),
+        [folder] => Some(folder.clone()).filter(|folder| !folder.is_unknown()),
+        _ => None,
+    };
+    read_subcommand(rest, reading);
+    let is_reader = |word: &Word| READERS.iter().any(|(name, _)| *name == word.value);
+    let only_reads = reading.objection.is_none() || rest.first().is_some_and(is_reader);
+    reading.git = Some(Git { git_use: if only_reads { GitUse::Reading } else { GitUse::Changing }, folder });
+}
+
+fn read_subcommand(rest: &[Word], reading: &mut Reading) {
     let [subcommand, rest @ ..] = rest else { return reading.object("git has no subcommand") };
     // These formats run gpg.
     let verifies = |word: &&Word| {
@@ -103,7 +119,9 @@ pub(super) fn read(words: &[Word], reading: &mut Reading) {
     let name = subcommand.value.as_str();
     if let Some((_, options)) = READERS.iter().find(|(known, _)| *known == name) {
         let arguments = reading.arguments(*options, rest);
-        reading.searches = name == "grep";
+        if name == "grep" || rest.iter().any(|word| word.value == "--no-index") {
+            (reading.search, reading.shows_contents) = (Search::Files, true);
+        }
         return operands(&arguments, reading);
     }
     let verb = rest.first().map_or("", |word| word.value.as_str());
@@ -158,7 +176,10 @@ fn operands(arguments: &Arguments<'_>, reading: &mut Reading) {
         reading.paths.push(word.clone());
         reading.mentions.extend(word.value.rsplit_once(':').map(|(_, path)| Word::literal(path)));
     }
-    if reading.searches && arguments.operands.len() <= 1 {
+    // Git expands a pattern among its paths by itself, at any depth.
+    let is_pattern = |word: &&Word| word.is_unknown() || word.value.contains(['*', '?', '[', ':']);
+    let names_files = arguments.operands.len() > 1 && !arguments.operands[1..].iter().any(is_pattern);
+    if reading.search != Search::None && !names_files {
         reading.paths.push(Word::literal("."));
     }
 }

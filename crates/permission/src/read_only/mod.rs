@@ -4,13 +4,39 @@ mod find;
 mod git;
 mod sed;
 mod table;
+mod writers;
+
+use skillrack_model::runners::program_name;
 
 use self::table::{Operands, PROGRAMS};
 use crate::options::{Arguments, Options, is_listed};
+use crate::repository::GitUse;
 use crate::shell::word::{Kind, Word};
 
 /// Programs for which `--version` alone is known to do nothing else.
 const VERSIONED: &str = "bash find git grep jq rg sed";
+/// The same, but version managers let a file in the project choose which program answers.
+const VERSIONED_BY_PROJECT: &str = "node python python3";
+/// Programs that tell of files without showing what is in them.
+const SHOW_NO_CONTENTS: &str = "[ cd du find git ls readlink realpath stat test tree";
+
+/// How much a program reads below the folders that it is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Search {
+    #[default]
+    None,
+    Files,
+    /// It also follows links, to files and to folders.
+    FilesAndLinks,
+}
+
+/// How a command uses git.
+#[derive(Debug)]
+pub(crate) struct Git {
+    pub git_use: GitUse,
+    /// Where it looks for its repository, if that is known.
+    pub folder: Option<Word>,
+}
 
 /// What a simple command reads, and why it may do more than that.
 #[derive(Debug, Default)]
@@ -21,14 +47,20 @@ pub(crate) struct Reading {
     pub objection: Option<String>,
     /// The files and folders that it reads.
     pub paths: Vec<Word>,
-    /// Whether it reads the contents of every file below those folders.
-    pub searches: bool,
+    /// Whether it may print what those files hold.
+    pub shows_contents: bool,
+    pub search: Search,
     /// Whether it opens the entries of those folders, following links.
     pub opens_entries: bool,
     /// Words that may be paths, to which restrictions apply.
     pub mentions: Vec<Word>,
-    /// The folders in which it looks for a git repository.
-    pub repositories: Vec<Word>,
+    /// Whether it opens files at all, so that any word that is not understood may name one.
+    pub may_open_any_word: bool,
+    /// The files that it writes or removes.
+    pub changed_files: Vec<Word>,
+    /// Whether it only reads in a trusted project.
+    pub needs_trust: bool,
+    pub git: Option<Git>,
 }
 
 impl Reading {
@@ -37,11 +69,20 @@ impl Reading {
         let [program, arguments @ ..] = words else { return reading };
         // `./cat` is not cat, but a restriction on what it is handed still holds.
         let name = program.value.rsplit('/').next().unwrap_or("");
-        if name != program.value || !program.is_literal() {
+        if name != program.value || !program.is_literal() || (name != "git" && program_name(name) == "git") {
             reading.object("a program given by its path needs a rule");
         }
+        reading.shows_contents = !is_listed(SHOW_NO_CONTENTS, name);
+        reading.may_open_any_word = true;
+        reading.changed_files = writers::changed_files(name, arguments);
         match (name, arguments) {
             (_, [only]) if only.value == "--version" && is_listed(VERSIONED, name) => {}
+            (_, [only]) if is_listed(VERSIONED_BY_PROJECT, name) && is_version_option(name, only) => {
+                reading.needs_trust = true
+            }
+            ("docker", [listing, rest @ ..]) if is_listed("ps images", &listing.value) => {
+                reading.listed(name, table::DOCKER_LISTING, Operands::Text, rest)
+            }
             ("echo" | "printf" | "true" | "false" | ":" | "basename" | "dirname", _) => {
                 reading.text(name, arguments)
             }
@@ -50,7 +91,7 @@ impl Reading {
                 reading.paths.push(folder.clone())
             }
             ("find", _) => find::read(arguments, &mut reading),
-            ("git", _) => git::read(arguments, &mut reading),
+            _ if program_name(name) == "git" => git::read(arguments, &mut reading),
             _ => match PROGRAMS.iter().find(|(known, ..)| *known == name) {
                 Some((_, options, operands)) => reading.listed(name, *options, *operands, arguments),
                 None => {
@@ -81,6 +122,7 @@ impl Reading {
 
     /// A program that only prints its arguments.
     fn text(&mut self, name: &str, words: &[Word]) {
+        self.may_open_any_word = false;
         // `printf -v` and `%n` assign to a variable.
         if let ("printf", [format, rest @ ..]) = (name, words) {
             let format = if format.value == "--" { rest.first().unwrap_or(format) } else { format };
@@ -139,6 +181,9 @@ impl Reading {
             Operands::Text => word.is_literal(),
             Operands::Names => word.is_literal() && !word.value.contains('/'),
             Operands::Format => word.is_literal() && word.value.starts_with('+'),
+            Operands::Letters(letters) => {
+                word.is_literal() && word.value.chars().all(|c| letters.contains(c))
+            }
             Operands::None => false,
         };
         operands.iter().filter(|word| !is_allowed(word)).for_each(|word| self.object_to(word));
@@ -149,9 +194,14 @@ impl Reading {
         }
         let script = script.map(|word| word.value.as_str());
         match name {
-            "grep" | "egrep" | "fgrep" => self.searches = arguments.has("r recursive"),
-            "rg" => self.searches = true,
-            "diff" => self.opens_entries = true,
+            "grep" | "egrep" | "fgrep" | "rg" | "diff" => {
+                self.search = search_of(name, &arguments, words);
+                self.opens_entries = name == "diff";
+            }
+            "strings" if words.iter().any(|word| word.value.starts_with('@')) => {
+                self.object("it takes its options from a file")
+            }
+            "lsof" if !arguments.has("i") => self.object("it lists the files of other programs"),
             "command" if !arguments.has("v V") => self.object("it runs another program"),
             "sed" if !arguments.values("e expression").chain(script).all(sed::only_prints) => {
                 self.object("its script is not known to only print");
@@ -161,9 +211,40 @@ impl Reading {
             }
             _ => {}
         }
-        if operands.is_empty() && (self.searches || matches!(name, "ls" | "du")) {
+        // An option that is not known may have taken what looks like an operand.
+        let searches = self.search != Search::None && name != "diff";
+        if (operands.is_empty() || (searches && arguments.may_hide_operands))
+            && (searches || matches!(name, "ls" | "du" | "tree"))
+        {
             self.paths.push(Word::literal("."));
         }
+    }
+}
+
+fn is_version_option(program: &str, word: &Word) -> bool {
+    word.value == "--version" || word.value == if program == "node" { "-v" } else { "-V" }
+}
+
+/// How far `grep`, `rg` or `diff` searches. Options that are not known count for what they may be.
+fn search_of(name: &str, arguments: &Arguments<'_>, words: &[Word]) -> Search {
+    let has = |letters: &[char], long_starts: &[&str]| {
+        let options = words.iter().map(|word| word.value.as_str()).take_while(|word| *word != "--");
+        arguments.unknown.is_some()
+            && options.filter_map(|word| word.strip_prefix('-')).any(|option| {
+                match option.strip_prefix('-') {
+                    Some(long) => long_starts.iter().any(|start| long.starts_with(start)),
+                    None => option.contains(letters),
+                }
+            })
+    };
+    match name {
+        "diff" if has(&['r'], &["rec"]) => Search::FilesAndLinks,
+        "diff" => Search::None,
+        "rg" if has(&['L'], &["follow"]) => Search::FilesAndLinks,
+        "rg" => Search::Files,
+        _ if has(&['R', 'S'], &["der"]) => Search::FilesAndLinks,
+        _ if arguments.has("r recursive") || has(&['r', 'd'], &["rec", "di"]) => Search::Files,
+        _ => Search::None,
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) enum Operands {
     Names,
     /// `+FORMAT`. Anything else would set the clock.
     Format,
+    /// Options without a dash, made of these letters.
+    Letters(&'static str),
     None,
 }
 
@@ -50,6 +52,9 @@ const HEAD_OR_TAIL: Options = Options::new("#qvzn:c:", "lines: bytes: quiet sile
 const CHECKSUM: Options = Options::new("bt", "binary text tag");
 const NO_OPTIONS: Options = Options::new("", "");
 
+pub(super) const DOCKER_LISTING: Options =
+    Options::new("aqlsn:f:", "all quiet latest size last: filter: format: no-trunc digests");
+
 pub(super) const PROGRAMS: &[(&str, Options, Operands)] = &[
     (
         "cat",
@@ -73,7 +78,7 @@ pub(super) const PROGRAMS: &[(&str, Options, Operands)] = &[
         Options::new("uRI?d:r<", "utc universal iso-8601? rfc-3339: rfc-email date: reference<"),
         Operands::Format,
     ),
-    ("df", Options::new("hHkmiPT", "human-readable"), Operands::Files),
+    ("df", Options::new("hHkmiPT", "human-readable"), Operands::Text),
     (
         "diff",
         Options::new(
@@ -92,6 +97,7 @@ pub(super) const PROGRAMS: &[(&str, Options, Operands)] = &[
     ),
     ("egrep", GREP, Operands::ScriptThenFiles),
     ("exit", NO_OPTIONS, Operands::Text),
+    ("expr", NO_OPTIONS, Operands::Text),
     ("fgrep", GREP, Operands::ScriptThenFiles),
     ("file", Options::new("bih", "brief mime mime-type mime-encoding"), Operands::Files),
     ("grep", GREP, Operands::ScriptThenFiles),
@@ -114,18 +120,28 @@ pub(super) const PROGRAMS: &[(&str, Options, Operands)] = &[
         ),
         Operands::Files,
     ),
+    ("lsof", Options::new("nPti?s?", ""), Operands::Letters(":0123456789-,TCPUDtcpud")),
     ("md5sum", CHECKSUM, Operands::Files),
     ("nl", Options::new("b:n:s:w:v:", ""), Operands::Files),
     ("nproc", Options::new("", "all"), Operands::None),
     ("paste", Options::new("sd:", "serial delimiters:"), Operands::Files),
+    ("pgrep", Options::new("acfilnoxu:U:P:d:", "full count exact list-name list-full"), Operands::Text),
+    // With `e`, and on BSD with `-e`, it shows the environment of other programs.
+    (
+        "ps",
+        Options::new(if cfg!(target_os = "linux") { "Aaefuxwp:" } else { "Aafuxwp:" }, "sort:"),
+        Operands::Letters("auxw"),
+    ),
     ("pwd", Options::new("LP", ""), Operands::None),
     ("readlink", Options::new("femn", "canonicalize"), Operands::Files),
     ("realpath", Options::new("emqs", "relative-to< relative-base<"), Operands::Files),
     ("rev", NO_OPTIONS, Operands::Files),
     ("rg", RG, Operands::ScriptThenFiles),
     ("sed", Options::new("nErse:", "quiet silent regexp-extended expression:"), Operands::ScriptThenFiles),
+    ("seq", Options::new("#ws:f:", "equal-width separator: format:"), Operands::Text),
     ("sha1sum", CHECKSUM, Operands::Files),
     ("sha256sum", CHECKSUM, Operands::Files),
+    ("sleep", NO_OPTIONS, Operands::Text),
     (
         "sort",
         Options::new(
@@ -135,9 +151,15 @@ pub(super) const PROGRAMS: &[(&str, Options, Operands)] = &[
         Operands::Files,
     ),
     ("stat", Options::new("Lftc:", "format: printf: terse dereference"), Operands::Files),
+    ("strings", Options::new("#afn:t:", "all bytes:"), Operands::Files),
     ("tac", NO_OPTIONS, Operands::Files),
     ("tail", HEAD_OR_TAIL, Operands::Files),
     ("tr", Options::new("cCdst", "complement delete squeeze-repeats"), Operands::Text),
+    (
+        "tree",
+        Options::new("adfiFhspCnL:I:P:", "dirsfirst gitignore noreport prune charset: filelimit:"),
+        Operands::Files,
+    ),
     ("type", Options::new("aptP", ""), Operands::Names),
     (
         "uname",
@@ -145,6 +167,7 @@ pub(super) const PROGRAMS: &[(&str, Options, Operands)] = &[
         Operands::None,
     ),
     ("uniq", Options::new("cdDiuf:s:w:", "count repeated unique ignore-case"), Operands::OneFile),
+    ("uptime", Options::new("ps", "pretty since"), Operands::None),
     ("wc", Options::new("clLmw", "bytes chars lines words max-line-length"), Operands::Files),
     ("which", Options::new("as", ""), Operands::Names),
     ("whoami", NO_OPTIONS, Operands::None),

@@ -1,14 +1,18 @@
 //! A command as deny and ask rules see it.
 
+use skillrack_model::runners::program_name;
+
 use super::script::Script;
 use super::word::{Word, written};
-use super::{Dialect, fragments, wrappers};
+use super::{Dialect, fragments};
 use crate::MAX_RULE_BYTES;
 use crate::command_pattern::{CommandPattern, escape, loosen};
 
 /// A command, taken apart as far as that is possible.
 pub(super) struct Command<'t> {
     pub text: &'t str,
+    /// As much of it as is searched for what rules restrict.
+    pub searched: &'t str,
     dialect: Dialect,
     pub script: Script,
     /// Every spelling of every part, for restrictions.
@@ -36,7 +40,7 @@ impl<'t> Command<'t> {
                 .push(loosen(&written(part.assignments.iter().map(|(_, word)| word).chain(&part.words))));
             let [program, arguments @ ..] = &part.words[..] else { continue };
             let known = arguments.iter().take_while(|word| word.is_literal()).count();
-            for program in [program.value.clone(), wrappers::program_name(&program.value)] {
+            for program in [program.value.clone(), program_name(&program.value)] {
                 let spell = |words: &[Word]| {
                     words.iter().fold(program.clone(), |text, word| text + " " + &word.value)
                 };
@@ -44,7 +48,7 @@ impl<'t> Command<'t> {
                 starts.extend((known < arguments.len()).then(|| loosen(&spell(&arguments[..known]))));
             }
         }
-        Self { text, dialect, script, spellings, starts }
+        Self { text, searched, dialect, script, spellings, starts }
     }
 
     pub fn is_restricted_by(&self, pattern: &CommandPattern) -> bool {

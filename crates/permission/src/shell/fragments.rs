@@ -1,12 +1,12 @@
 //! The commands that a text seems to hold, for restrictions on what cannot be parsed.
 
-use super::wrappers::{SHELLS, program_name};
+use skillrack_model::runners::{Runner, program_name, runners};
+
 use crate::command_pattern::loosen;
 use crate::options::is_listed;
 
-/// Words after which a command starts, in bash or in PowerShell.
-const LEADERS: &str = "! . do elif else if then until while builtin command env eval exec nice nohup sudo time \
-    timeout xargs cmd /c iex invoke-expression powershell pwsh start-process";
+/// Words after which a command starts, in bash or in PowerShell, besides wrappers and shells.
+const LEADERS: &str = "! . do elif else if then until while eval cmd /c iex invoke-expression start-process";
 
 /// Splits at every operator and bracket, quoted or not. Each piece is given whole, and from its program on.
 pub(super) fn fragments(text: &str, backquote_escapes: bool) -> impl Iterator<Item = String> {
@@ -27,19 +27,21 @@ fn leads(word: &str) -> bool {
     let name = program_name(word);
     word.contains('=')
         || word.starts_with(|c: char| c == '-' || c == '$' || c.is_ascii_digit())
-        || SHELLS.contains(&name.as_str())
+        || runners(&name)
+            .any(|runner| matches!(runner, Runner::Wrapper(_) | Runner::Shell | Runner::Launcher))
         || is_listed(LEADERS, &name)
         || is_listed(LEADERS, word)
 }
 
 /// Whether a PowerShell command names every program in plain sight, so that its fragments show them all.
 pub(super) fn is_plain_powershell(text: &str) -> bool {
-    const INDIRECT: &str = ". cmd iex icm invoke-command invoke-expression invoke-item ii new-alias nal powershell \
-        pwsh sal saps set-alias start start-job start-process wsl bash sh";
+    const INDIRECT: &str = ". cmd iex icm invoke-command invoke-expression invoke-item ii new-alias nal \
+        sal saps set-alias start start-job start-process wsl";
+    let starts_shell = |runner| matches!(runner, Runner::Shell | Runner::Launcher);
     let calls = text.replace("&&", "").replace(">&", "").contains('&') || text.contains("::");
     let is_indirect = |piece: &str| {
         let program = piece.split_whitespace().find(|word| !word.starts_with(['$', '='])).map(program_name);
-        program.is_some_and(|program| is_listed(INDIRECT, &program))
+        program.is_some_and(|program| is_listed(INDIRECT, &program) || runners(&program).any(starts_shell))
     };
     text.len() <= super::MAX_COMMAND_CHARS
         && !calls

@@ -2,22 +2,27 @@
 
 mod command;
 mod cover;
+mod exit_status;
 mod expansion;
 mod files;
+mod folders;
 mod fragments;
 mod limits;
 mod screen;
 mod script;
 mod syntax;
+mod untrusted;
 mod variables;
 pub(crate) mod word;
 mod wrappers;
 
+pub use exit_status::exit_is_fine;
 pub use limits::{MAX_COMMAND_CHARS, MAX_COMMAND_NESTING};
 
 use self::command::Command;
 use self::cover::cover;
 use self::files::Files;
+use self::word::written;
 use crate::command_pattern::CommandPattern;
 use crate::{Cause, Decision, Policy, Verdict};
 
@@ -66,15 +71,21 @@ impl Policy<'_> {
             rule.restricts_tool(&lower)
                 && rule.command_pattern().is_none_or(|pattern| command.is_restricted_by(pattern))
         });
-        let restrictions = [by_text, files.restriction].into_iter().flatten();
+        let restrictions = [by_text, files.restriction.take()].into_iter().flatten();
         if let Some(decision) = restrictions.min_by_key(|decision| decision.verdict != Verdict::Deny) {
             return decision;
         }
 
+        let visits = examined.iter().filter_map(|(.., findings)| findings.git_visit.as_ref());
+        if let Some(decision) = self.project_program(command.text, &command.script, visits) {
+            return decision;
+        }
+
         let grants: Vec<_> = self.grants().filter(|rule| rule.tool() == dialect.tool()).collect();
-        if let Some(rule) =
-            grants.iter().find(|rule| rule.command_pattern().is_some_and(|p| p.is_exactly(command.text)))
-        {
+        let exact_grant = |text: &str| {
+            grants.iter().find(|rule| rule.command_pattern().is_some_and(|p| p.is_exactly(text)))
+        };
+        if let Some(rule) = exact_grant(command.text) {
             return Decision::by_rule(Verdict::Allow, rule);
         }
         let whole_line = command.exact_rule(command.text);
@@ -85,8 +96,25 @@ impl Policy<'_> {
         if let Some(why) = doubt.filter(|_| !is_plain_powershell) {
             return Decision::unanalysable(why).suggesting(whole_line);
         }
+        // A wrapped part follows its wrapper, whose exact rule is for both.
+        let mut is_spelt_out = false;
+        let about_files = examined.iter_mut().find_map(|(part, layers, findings)| {
+            if !part.place.wrapped {
+                is_spelt_out = layers.iter().any(|words| exact_grant(&written(words)).is_some());
+            }
+            findings.doubt.take().filter(|_| !is_spelt_out)
+        });
+        let is_unparsed = command.script.hidden.or(command.script.opaque).is_some();
+        if let Some(decision) =
+            about_files.or_else(|| is_unparsed.then(|| files.protected_in_text(command.searched))?)
+        {
+            return decision.suggesting(whole_line);
+        }
         if let Some(rule) = grants.iter().find(|rule| rule.is_whole_tool()) {
             return Decision::by_rule(Verdict::Allow, rule);
+        }
+        if command.script.is_invalid {
+            return Decision::new(Verdict::Ask, Cause::InvalidBash).suggesting(whole_line);
         }
         if let Some(why) =
             command.script.hidden.or(command.script.defines_function.then_some("it defines a function"))

@@ -5,16 +5,27 @@ use super::word::Obstacle;
 
 pub(super) const NOT_BASH: Obstacle = "it is not valid bash";
 
-pub(super) fn check(script: &str) -> Result<(), Obstacle> {
+/// Refuses what is too large for brush.
+pub(super) fn check_size(script: &str) -> Result<(), Obstacle> {
     if script.chars().nth(MAX_COMMAND_CHARS).is_some() {
         return Err("it is longer than 10,000 characters");
-    }
-    if script.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
-        return Err("it has a control character");
     }
     if ["$(", "${", "$["].iter().map(|opener| script.matches(opener).count()).sum::<usize>() > MAX_EXPANSIONS
     {
         return Err("it has more than 128 expansions");
+    }
+    // brush panics on a descriptor that does not fit an integer.
+    let is_huge = |before: &str| before.bytes().rev().take_while(u8::is_ascii_digit).count() > 9;
+    if script.match_indices(['<', '>']).any(|(at, _)| is_huge(&script[..at])) {
+        return Err(NOT_BASH);
+    }
+    Ok(())
+}
+
+/// Refuses what brush would split differently from bash.
+pub(super) fn check_reading(script: &str) -> Result<(), Obstacle> {
+    if script.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
+        return Err("it has a control character");
     }
     // brush drops the blank that makes this a command substitution from bash 5.3 on.
     if script.contains("${ ") || script.contains("${\t") {
@@ -24,11 +35,6 @@ pub(super) fn check(script: &str) -> Result<(), Obstacle> {
     let continues_word = |rest: &str| rest.starts_with(|c| !" \t\n;&|<>)".contains(c));
     if (script.contains("<(") || script.contains(">(")) && script.split(')').skip(1).any(continues_word) {
         return Err("a word may go on after a process substitution");
-    }
-    // brush panics on a descriptor that does not fit an integer.
-    let is_huge = |before: &str| before.bytes().rev().take_while(u8::is_ascii_digit).count() > 9;
-    if script.match_indices(['<', '>']).any(|(at, _)| is_huge(&script[..at])) {
-        return Err(NOT_BASH);
     }
     if script.match_indices("\\\n").any(|(at, _)| !script[..at].ends_with([' ', '\t'])) {
         return Err("a line is continued inside a word");

@@ -6,6 +6,7 @@ use brush_parser::ast::{
 };
 
 use super::limits::{MAX_COMMAND_NESTING, MAX_PART_BYTES, MAX_PARTS};
+use super::screen::NOT_BASH;
 use super::syntax::{self, ARITHMETIC, TOO_DEEP};
 use super::variables;
 use super::word::{Obstacle, Word};
@@ -40,6 +41,14 @@ pub(super) struct Part {
     pub guards_until: usize,
 }
 
+impl Part {
+    /// Whether it may set this variable: by an assignment, or through `export`, `env` and the like.
+    pub fn sets(&self, variable: &str) -> bool {
+        let mut words = self.assignments.iter().map(|(_, word)| word).chain(&self.words);
+        words.any(|word| word.value.strip_prefix(variable).is_some_and(|rest| rest.starts_with('=')))
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Script {
     pub parts: Vec<Part>,
@@ -49,6 +58,8 @@ pub(super) struct Script {
     pub opaque: Option<Obstacle>,
     /// Whether it defines a function, after which a name no longer says what runs.
     pub defines_function: bool,
+    /// Whether what hides them is text that is not valid bash.
+    pub is_invalid: bool,
     bytes: usize,
 }
 
@@ -56,12 +67,18 @@ impl Script {
     pub fn parse(text: &str) -> Self {
         let mut script = Self::default();
         script.text(text, Place::default());
+        script.is_invalid = script.hidden == Some(NOT_BASH);
         script
     }
 
     /// A command in a language that is not parsed.
     pub fn unparsed(why: Obstacle) -> Self {
         Self { hidden: Some(why), ..Self::default() }
+    }
+
+    /// The words of one simple command, without its assignments and redirections.
+    pub fn words_of(command: &ast::SimpleCommand) -> Vec<Word> {
+        Self::default().part_of(command, Place::default()).words
     }
 
     fn hide(&mut self, why: Obstacle) {
@@ -105,7 +122,10 @@ impl Script {
 
     fn command(&mut self, command: &Command, place: Place) {
         match command {
-            Command::Simple(simple) => self.simple(simple, place),
+            Command::Simple(simple) => {
+                let part = self.part_of(simple, place);
+                self.push(part);
+            }
             Command::Compound(compound, redirects) => {
                 self.redirects(redirects.as_ref(), place);
                 self.compound(compound, place);
@@ -224,7 +244,7 @@ impl Script {
         self.push(part);
     }
 
-    fn simple(&mut self, command: &ast::SimpleCommand, place: Place) {
+    fn part_of(&mut self, command: &ast::SimpleCommand, place: Place) -> Part {
         let mut part = Part { place, ..Part::default() };
         for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
             if let Item::AssignmentWord(assignment, whole) = item {
@@ -239,7 +259,7 @@ impl Script {
             part.words.push(word);
         }
         command.suffix.iter().flat_map(|suffix| &suffix.0).for_each(|item| self.item(item, &mut part));
-        self.push(part);
+        part
     }
 
     fn item(&mut self, item: &Item, part: &mut Part) {
@@ -285,9 +305,18 @@ impl Script {
                 }
             }
             IoRedirect::File(_, _, IoFileRedirectTarget::Duplicate(target)) => {
-                if !matches!(target.value.as_str(), "1" | "2" | "-") {
-                    // Bash takes `>&word` as a file if it is no number, and then expands the word again.
+                if matches!(target.value.as_str(), "1" | "2" | "-") {
+                    return;
+                }
+                // Bash takes `>&word` as a file if it is no number, and then expands the word again.
+                let file = self.word(&target.value, part);
+                let is_number = file.value.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+                let is_plain = file.value.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
+                if is_number || !is_plain {
                     self.hide("it redirects to an unusual descriptor");
+                }
+                if !is_number {
+                    part.outputs.push(if is_plain { file } else { Word::unknown(&file.value) });
                 }
             }
             IoRedirect::File(_, _, IoFileRedirectTarget::Fd(_)) => {}

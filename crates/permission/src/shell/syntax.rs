@@ -10,8 +10,20 @@ use super::word::Obstacle;
 pub(super) const TOO_DEEP: Obstacle = "it nests more than 8 levels deep";
 pub(super) const ARITHMETIC: Obstacle = "it has an arithmetic command";
 
+/// Parses a script that brush reads exactly as bash does.
 pub(super) fn parse(script: &str) -> Result<Program, Obstacle> {
-    screen::check(script)?;
+    screen::check_size(script)?;
+    screen::check_reading(script)?;
+    parse_screened(script)
+}
+
+/// Parses a script that brush may split a little differently from bash. No permission may rest on this.
+pub(super) fn parse_loosely(script: &str) -> Result<Program, Obstacle> {
+    screen::check_size(script)?;
+    parse_screened(script)
+}
+
+fn parse_screened(script: &str) -> Result<Program, Obstacle> {
     let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
     let parsed = std::panic::catch_unwind(|| {
         let tokens = brush_parser::uncached_tokenize_str(script, &options.tokenizer_options());

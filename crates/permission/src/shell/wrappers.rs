@@ -1,5 +1,7 @@
 //! Programs and builtins that run other commands.
 
+use skillrack_model::runners::{Runner, Wrapper, is_shell, program_name, runners, wrapper_named};
+
 use super::limits::MAX_COMMAND_NESTING;
 use super::variables;
 use super::word::{Kind, Obstacle, Word};
@@ -14,53 +16,9 @@ pub(super) enum Inner {
     Script(String),
 }
 
-/// Each wrapper's name, its options, and how many operands come before the command.
-const WRAPPERS: [(&str, Options, usize); 22] = [
-    ("builtin", Options::new("", ""), 0),
-    ("busybox", Options::new("", ""), 0),
-    ("caffeinate", Options::new("dimsut:w:", ""), 0),
-    ("chroot", Options::new("", "userspec: groups: skip-chdir"), 1),
-    ("chrt", Options::new("bfior", ""), 1),
-    ("command", Options::new("pvV", ""), 0),
-    ("doas", Options::new("nu:", ""), 0),
-    ("env", Options::new("i0vu:C:", "ignore-environment null unset: chdir:"), 0),
-    ("exec", Options::new("cla:", ""), 0),
-    ("flock", Options::new("sxenouw:E:", "shared exclusive nonblock close timeout:"), 1),
-    ("ionice", Options::new("tc:n:", "class: classdata: ignore"), 0),
-    ("nice", Options::new("#n:", "adjustment:"), 0),
-    ("nohup", Options::new("", ""), 0),
-    ("setsid", Options::new("cfw", "ctty fork wait"), 0),
-    ("stdbuf", Options::new("i:o:e:", "input: output: error:"), 0),
-    ("strace", Options::new("cfqtTe:s:", ""), 0),
-    ("sudo", Options::new("AbEHknPSu:g:p:D:", "user: group: non-interactive preserve-env? set-home"), 0),
-    ("taskset", Options::new("ac", "cpu-list"), 1),
-    ("time", Options::new("pvlf:", "portability verbose format:"), 0),
-    ("timeout", Options::new("vk:s:", "foreground preserve-status verbose kill-after: signal:"), 1),
-    ("watch", Options::new("bcd?egtn:", "interval: differences? no-title color"), 0),
-    (
-        "xargs",
-        Options::new("0prtxa:d:E:I:L:n:P:s:", "null no-run-if-empty verbose delimiter: max-args: max-procs:"),
-        0,
-    ),
-];
-
-/// Wrappers that a grant looks through, since they change only when or for how long a command runs.
-const TRANSPARENT: [&str; 8] = ["builtin", "command", "nice", "nohup", "stdbuf", "time", "timeout", "xargs"];
-
-pub(super) const SHELLS: [&str; 7] = ["ash", "bash", "dash", "ksh", "mksh", "sh", "zsh"];
-
-/// Programs that run commands in ways that are not followed.
-const OTHER_LAUNCHERS: &str = "csh fish nsenter parallel powershell pwsh runuser script su tcsh unshare";
-
 /// Builtins that run or store code in ways that are not followed, and keywords that were not parsed as such.
 const NOT_FOLLOWED: &str = "alias bind compgen complete enable fc hash let mapfile readarray jobs \
     -- ! [[ case coproc do elif else for function if select then until while";
-
-/// A program's name as restrictions know it: without its folder, its letter case or `.exe`.
-pub(super) fn program_name(word: &str) -> String {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
-    name.strip_suffix(".exe").map_or_else(|| name.clone(), str::to_owned)
-}
 
 /// The commands that a simple command runs in turn, or why they cannot be known.
 pub(super) fn inner(words: &[Word]) -> Result<Vec<Inner>, Obstacle> {
@@ -72,8 +30,8 @@ pub(super) fn inner(words: &[Word]) -> Result<Vec<Inner>, Obstacle> {
         return Err(UNKNOWN_PROGRAM);
     }
     let name = program_name(&program.value);
-    if let Some((_, options, operands)) = WRAPPERS.iter().find(|(wrapper, ..)| *wrapper == name) {
-        return wrapped(&name, *options, *operands, arguments);
+    if let Some(wrapper) = wrapper_named(&name) {
+        return wrapped(&name, wrapper, arguments);
     }
     match name.as_str() {
         "eval" => joined(arguments.iter().skip_while(|word| word.value == "--")),
@@ -83,8 +41,10 @@ pub(super) fn inner(words: &[Word]) -> Result<Vec<Inner>, Obstacle> {
         "source" | "." => {
             script_file(&arguments[arguments.iter().take_while(|word| word.value == "--").count()..])
         }
-        _ if SHELLS.contains(&name.as_str()) => shell(arguments),
-        _ if is_listed(NOT_FOLLOWED, &name) || is_listed(OTHER_LAUNCHERS, &name) => {
+        _ if is_shell(&name) => shell(arguments),
+        _ if is_listed(NOT_FOLLOWED, &name)
+            || runners(&name).any(|runner| matches!(runner, Runner::Launcher)) =>
+        {
             Err("it runs commands in a way that is not followed")
         }
         _ if variables::evaluates_names(&name, arguments) => Err(EVALUATES),
@@ -98,17 +58,19 @@ pub(super) fn is_launcher(words: &[Word]) -> bool {
         return false;
     };
     let name = program_name(&program.value);
-    let is_wrapper = WRAPPERS.iter().any(|(wrapper, ..)| *wrapper == name)
-        && !is_listed("builtin command exec time", &name);
-    (is_wrapper || SHELLS.contains(&name.as_str()) || is_listed(OTHER_LAUNCHERS, &name))
+    runners(&name).any(|runner| matches!(runner, Runner::Wrapper(_) | Runner::Shell | Runner::Launcher))
+        && !is_listed("builtin command exec time", &name)
         && look_through(words).is_none()
 }
 
 /// The command behind a wrapper that a grant looks through.
 pub(super) fn look_through(words: &[Word]) -> Option<Vec<Word>> {
     let [program, first, ..] = words else { return None };
+    // `timeout2` may be any program, which is a reason to restrict what follows it but not to grant it.
+    let is_transparent = wrapper_named(&program.value).is_some_and(|wrapper| wrapper.is_transparent)
+        && program.value.chars().all(char::is_alphabetic);
     let has_options = first.value.starts_with('-');
-    if !TRANSPARENT.contains(&program.value.as_str()) || (program.value == "xargs" && has_options) {
+    if !is_transparent || (program.value == "xargs" && has_options) {
         return None;
     }
     let Inner::Command(command) = inner(words).ok()?.pop()? else { return None };
@@ -127,8 +89,8 @@ pub(super) fn needs_exact_rule(words: &[Word]) -> bool {
     }
 }
 
-fn wrapped(name: &str, options: Options, operands: usize, words: &[Word]) -> Result<Vec<Inner>, Obstacle> {
-    let (arguments, rest) = options.read_leading(words);
+fn wrapped(name: &str, wrapper: Wrapper, words: &[Word]) -> Result<Vec<Inner>, Obstacle> {
+    let (arguments, rest) = Options::new(wrapper.short, wrapper.long).read_leading(words);
     if name == "command" && arguments.has("v V") {
         return Ok(Vec::new());
     }
@@ -138,7 +100,7 @@ fn wrapped(name: &str, options: Options, operands: usize, words: &[Word]) -> Res
     } else {
         0
     };
-    let (skipped, command) = rest.split_at(rest.len().min(operands + assignments));
+    let (skipped, command) = rest.split_at(rest.len().min(wrapper.operands + assignments));
     let is_one_known_word = |word: &Word| {
         let variable = word.value.split('=').next().unwrap_or("");
         word.is_literal() || (word.kind == Kind::Unknown && assignments > 0 && !variable.contains(['$', '`']))

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "test helpers")]
 
 mod against_bash;
+mod exit_status;
 mod grants;
 mod limits;
 mod manual;
@@ -11,3 +12,4 @@ mod read_only;
 mod restrictions;
 mod rules;
 mod tools;
+mod untrusted;

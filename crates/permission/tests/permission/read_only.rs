@@ -37,6 +37,9 @@ fn reading_inside_the_project_needs_no_rule() {
         git diff --cached --stat HEAD~3
         git branch --show-current; git tag -l 'v*'; git stash list; git remote -v
         git config user.name
+        node --version; node -v; python --version; python3 -V
+        docker ps -a; docker images --format '{{.Tag}}'; ps aux; pgrep -f tool; lsof -i :3000; lsof -nP -iTCP
+        sleep 1; uptime; seq 1 3; expr 1 + 2; strings a.txt; tree -L 2; df -h /
     "#;
     check(&[], Allow, &each(table));
     check(&[], Allow, &["", "cat <<'EOF' | wc -l\n$(rm a.txt)\nEOF\n", "ls \\\n  src", "ls\npwd\n"]);
@@ -92,7 +95,12 @@ fn a_form_that_runs_a_program_needs_a_rule() {
     let table = r#"
         env
         awk 1 a.txt
-        python3 -V
+        python3 -v
+        node --version a.js
+        docker run a
+        ps auxe
+        tree -o out
+        strings @a.txt
         ./cat a.txt
         command tool
         find . -exec tool {} +
@@ -154,6 +162,8 @@ fn a_form_that_reads_outside_needs_a_rule() {
         grep -R x .
         find -L .
         find ..
+        tree ..
+        strings ../home/secret
         diff linked src
         wc --files0-from=a.txt
         date -r ../home/secret

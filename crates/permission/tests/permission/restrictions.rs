@@ -130,6 +130,100 @@ fn path_restrictions_bind_readers_and_redirections() {
 }
 
 #[test]
+fn a_rule_on_all_of_bash_opens_no_protected_file() {
+    let lines = ["allow Bash", "deny Read(.env)", "deny Read(~/secret)"];
+    check(
+        &lines,
+        Deny,
+        &[r#"cat "$PWD/.env""#, "cat ${PWD}/.env", "cat $(pwd)/.env", "cat ~+/.env", "cat < ~/secret"],
+    );
+    let table = r#"
+        grep -r x .
+        grep -R x
+        grep -UR x linked
+        grep -d recurse x
+        grep --directories=recurse x .
+        grep --recur x .
+        grep -r --label a x
+        grep -r x ~
+        grep -r x "$PWD"
+        rg -L x linked
+        diff -rN ../project/.. src
+        git grep x -- '*env'
+        git diff --no-index . src
+        sudo grep -r x .
+        f=.env; cat "$f"
+        tool < "$f"
+        cd "$d"; cat secret
+        ls -a | xargs cat
+        find . -exec cat {} +
+        cat /proc/self/cwd/.env
+        shopt -s dotglob; cat *
+        base64 .env
+        cp linked/settings out
+        dd if=.env
+        tool -d @.env
+        source .env
+        echo 'cat .env' | sh
+    "#;
+    check(&lines, Ask, &each(table));
+    let table = r#"
+        grep -R x src
+        grep -r x linked
+        grep "$x" a.txt
+        ls "$d"; test -f "$f"; git log "$ref"
+        echo .env >> .gitignore
+        tool src/.env "$f"
+        diff <(tool) a.txt
+        echo $((x))
+    "#;
+    check(&lines, Allow, &each(table));
+    check(&["allow Bash(grep -R x .)", "deny Read(.env)"], Allow, &["ls; grep -R x ."]);
+    check(&["allow Bash", "deny Read(src)"], Allow, &["npm run src"]);
+    check_in(Dialect::PowerShell, &["allow PowerShell", "deny Read(.env)"], Ask, &[r"Get-Content .\.env"]);
+}
+
+#[test]
+fn a_rule_on_all_of_bash_changes_no_protected_file() {
+    let lines = ["allow Bash", "deny Edit(src/main.rs)"];
+    let table = r#"
+        echo a >& src/main.rs
+        echo a 1>&"src/main.rs"
+        exec 3> "$PWD/src/main.rs"
+        echo a | tee -a src/main.rs
+        sed -i s/a/b/ src/main.rs
+        sort -o src/main.rs a.txt
+        cp a.txt src/main.rs
+        cp other/main.rs src
+        mv src/main.rs out
+        rm -f src/*.rs
+        dd of=src/main.rs
+    "#;
+    check(&lines, Deny, &each(table));
+    check(&lines, Ask, &[r#"echo a > "$f""#, "echo a >& '$f'", r#"cd "$d"; touch main.rs"#]);
+    check(
+        &lines,
+        Allow,
+        &["echo a >& out", "cp src/main.rs out", "sed s/a/b/ src/main.rs", "tool src/main.rs >&3"],
+    );
+}
+
+#[test]
+fn restrictions_match_in_either_unicode_form() {
+    let forms = ["caf\u{e9}", "cafe\u{301}"];
+    for (rule, used) in [(forms[0], forms[1]), (forms[1], forms[0]), (forms[0], "CAFE\u{301}")] {
+        for pattern in [format!("{rule}/**"), rule.to_owned(), format!("**/{rule}*/k")] {
+            check(&[&format!("deny Read({pattern})")], Deny, &[&format!("cat {used}/k")]);
+        }
+        check(&["allow Bash", &format!("deny Bash(tool {rule} *)")], Deny, &[&format!("tool {used} a")]);
+    }
+    let (project, rules) = (Project::new(), rules(&[&format!("deny Skill({})", forms[0])]));
+    assert_eq!(project.policy(&rules).tool("Skill", &serde_json::json!({ "skill": forms[1] })).verdict, Deny);
+    // The normal form of a Greek question mark is a semicolon.
+    check(&["allow Bash(tool\u{37e} other)"], Ask, &["tool; other"]);
+}
+
+#[test]
 fn restrictions_hold_in_powershell() {
     let lines = ["allow PowerShell", "deny PowerShell(Remove-Item:*)"];
     let check = |expected, commands: &[&str]| check_in(Dialect::PowerShell, &lines, expected, commands);

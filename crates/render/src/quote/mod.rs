@@ -89,10 +89,14 @@ impl Value<'_> {
         let text = &*self.text;
         let is_inert = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '/' | ':' | '@' | '+');
         let is_harmless = match hazard {
-            Hazard::Arithmetic => is_whole_number(text),
+            Hazard::Arithmetic | Hazard::ScriptCommand => is_whole_number(text),
             Hazard::VariableName => !text.is_empty() && text.chars().all(is_name_char),
             Hazard::Evaluated => text.chars().all(is_inert),
-            Hazard::Expansion => text.chars().all(|c| is_inert(c) || c == ' '),
+            Hazard::Expansion | Hazard::OtherLanguage => text.chars().all(|c| is_inert(c) || c == ' '),
+            Hazard::Pattern(delimiter) => !text.contains([delimiter, '\\', '[', '\n']),
+            Hazard::ScriptName => {
+                !self.split().into_iter().take(1).chain([text]).any(|word| word.starts_with(['-', '+']))
+            }
             _ => false,
         };
         if is_harmless { Ok(()) } else { Err(self.refusal(hazard)) }

@@ -3,7 +3,10 @@
 //! There a bare word can be a command (`$x = word`), and text after a closing quote is a new argument. So a
 //! word with a hole in it is written whole as one literal string.
 
+use std::collections::BTreeSet;
 use std::slice;
+
+use skillrack_model::runners::{Runner, runners};
 
 use super::{HOLE, Value, escape_with};
 use crate::{Hazard, MAX_SHELL_NESTING, RenderError};
@@ -27,11 +30,22 @@ pub(super) fn quote(code: &str, values: &[Value<'_>]) -> Result<String, RenderEr
 /// Whether `code` hands some text to PowerShell, or to another shell, to be run.
 fn evaluates_text(code: &str) -> bool {
     let code = code.to_lowercase();
-    let words = || code.split(|c: char| !c.is_alphanumeric() && c != '-');
-    let has = |names: &[&str]| words().any(|word| names.contains(&word));
-    has(&["iex", "invoke-expression", "-command", "invokescript", "expandstring", "scriptblock"])
-        || (has(&["bash", "cmd", "powershell", "pwsh", "sh"])
-            && code.split_whitespace().any(|word| matches!(word, "-c" | "/c")))
+    let has_option = |options: &[&str]| code.split_whitespace().any(|word| options.contains(&word));
+    let is_piped_to = |name: &str| code.split('|').skip(1).any(|command| command.contains(name));
+    let evaluates = |name: &str, runner| match runner {
+        // `powershell -File` passes the other words on as they are.
+        Runner::EvaluatesWords => name != "powershell" || !has_option(&["-file"]),
+        Runner::Shell => has_option(&["-c", "-ec", "-lc"]) || is_piped_to(name),
+        Runner::EvaluatesAfter(options) | Runner::EvaluatesAfterOwnOption(options) => has_option(options),
+        Runner::EvaluatesInput => is_piped_to(name),
+        Runner::Wrapper(_) | Runner::Launcher | Runner::Interpreter(_) | Runner::Awk | Runner::Sed => false,
+    };
+    let own = ["iex", "invoke-expression", "-command", "invokescript", "expandstring", "scriptblock"];
+    let calls_variable =
+        code.replace("&&", "").split('&').skip(1).any(|rest| rest.trim_start().starts_with('$'));
+    let names: BTreeSet<_> = code.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
+    calls_variable
+        || names.iter().any(|name| own.contains(name) || runners(name).any(|runner| evaluates(name, runner)))
 }
 
 /// Copies code to `written`, with a value in place of each hole.

@@ -4,6 +4,8 @@
 mod arguments;
 #[cfg(unix)]
 mod bash;
+#[cfg(unix)]
+mod evaluators;
 mod limits;
 mod listing;
 mod manual;

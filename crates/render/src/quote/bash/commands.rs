@@ -1,5 +1,6 @@
 //! Scans lists of commands, and tells what each word is for.
 
+use super::flow::Input;
 use super::scanner::{Bare, Lost, Quoting, Scanned, Scanner, Style};
 use super::words::{Position, UNKNOWN, Word, ends_word};
 use crate::Hazard;
@@ -13,7 +14,7 @@ const NUMERIC_TESTS: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
 /// What a word is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum WordPurpose {
     CommandName,
     /// One of any number of words.
     Argument,
@@ -57,8 +58,13 @@ impl<'a> Scanner<'a> {
     }
 
     fn list(&mut self) -> Scanned<End> {
+        let mut after_pipe = false;
         loop {
             self.skip_space()?;
+            let is_piped = std::mem::take(&mut after_pipe);
+            let shared_before = self.flow.shares_input;
+            // Only a simple command keeps its input to itself.
+            self.flow.shares_input |= is_piped;
             if self.peek().is_none() {
                 return Ok(End::Code);
             } else if self.eat(")") {
@@ -68,6 +74,10 @@ impl<'a> Scanner<'a> {
             } else if self.eat("((") {
                 self.double_parentheses()?;
             } else if self.eat("(") {
+                self.skip_blanks();
+                if self.peek() == Some(')') {
+                    self.note_function();
+                }
                 self.parenthesised()?;
             } else if self.eat_keyword("[[") {
                 self.condition()?;
@@ -76,13 +86,27 @@ impl<'a> Scanner<'a> {
             } else if self.eat_keyword("for") || self.eat_keyword("select") {
                 self.loop_head()?;
             } else if self.eat_keyword("function") {
+                self.note_function();
                 self.word(Position::Other)?;
             } else if self.is_at("coproc") || self.rest().starts_with("!(") {
                 return Err(Lost);
-            } else if !(self.eat(";") || self.eat("|") || self.eat("&") || self.eat_opening_keyword()) {
-                self.simple_command()?;
+            } else if !self.rest().starts_with("||") && (self.eat("|&") || self.eat("|")) {
+                after_pipe = true;
+            } else if !(self.eat(";") || self.eat("||") || self.eat_ampersand() || self.eat_opening_keyword())
+            {
+                self.flow.shares_input = shared_before;
+                self.simple_command(is_piped)?;
             }
         }
+    }
+
+    fn eat_ampersand(&mut self) -> bool {
+        !self.rest().starts_with("&>") && self.eat("&")
+    }
+
+    /// A function gets its input and its parameters from wherever it is called.
+    fn note_function(&mut self) {
+        (self.flow.shares_input, self.flow.sets_variable) = (true, true);
     }
 
     fn eat_opening_keyword(&mut self) -> bool {
@@ -132,14 +156,16 @@ impl<'a> Scanner<'a> {
         self.word(position).map(|word| (!word.raw.is_empty()).then_some(word))
     }
 
-    fn simple_command(&mut self) -> Scanned {
+    fn simple_command(&mut self, is_piped: bool) -> Scanned {
+        let (outer, documents_before) = (self.flow.input, self.pending.len());
+        self.flow.input = Input { is_fed: is_piped || outer.is_fed, ..Input::default() };
         let mut words = Vec::new();
         loop {
             match self.next_word(if words.is_empty() { Position::Start } else { Position::Other })? {
                 Some(word) if word.before_redirect && is_descriptor(word.raw) => {}
                 Some(word) if words.is_empty() && word.is_assignment() => {
                     self.judge_assignment(&word);
-                    self.settle(&word, Role::Operand);
+                    self.settle(&word, WordPurpose::Operand);
                 }
                 Some(word) => words.push(word),
                 None if self.redirection()? => {}
@@ -147,6 +173,11 @@ impl<'a> Scanner<'a> {
             }
         }
         self.judge(&words);
+        let input = std::mem::replace(&mut self.flow.input, outer);
+        self.pending.iter_mut().skip(documents_before).for_each(|body| body.is_code = input.document_is_code);
+        // A redirection after `done`, `}` or `exec` is for other commands.
+        let redirects_others = words.iter().all(|word| word.text == "exec");
+        self.flow.shares_input |= redirects_others && ((input.is_fed && !outer.is_fed) || input.has_document);
         Ok(())
     }
 
@@ -157,10 +188,18 @@ impl<'a> Scanner<'a> {
         };
         let target = self.next_word(Position::Other)?.ok_or(Lost)?;
         match operator {
+            "<<" | "<<-" => self.flow.input.has_document = true,
+            "<<<" | "<&" | "<>" => self.flow.input.is_fed = true,
+            "<" => self.flow.input.is_fed |= target.text != "/dev/null",
+            ">&" if is_descriptor(target.raw) => {}
+            _ => self.flow.note_written_file(&target),
+        }
+        match operator {
             "<<" | "<<-" => self.expect_here_document(&target, operator == "<<-")?,
             // Bash expands this word twice when it turns out to name a file.
+            ">&" | "<&" if is_descriptor(target.raw) => {}
             ">&" | "<&" => self.judge_code(&target),
-            _ => self.settle(&target, Role::Operand),
+            _ => self.settle(&target, WordPurpose::Operand),
         }
         Ok(true)
     }
@@ -173,6 +212,7 @@ impl<'a> Scanner<'a> {
             if self.eat_keyword("]]") {
                 return Ok(());
             }
+            self.flow.sets_variable |= previous.raw == "=~";
             let position = if previous.raw == "=~" { Position::Regex } else { Position::Other };
             let Some(word) = self.next_word(position)? else {
                 self.bump().ok_or(Lost)?;
@@ -219,7 +259,7 @@ impl<'a> Scanner<'a> {
             self.skip_space()?;
             if self.eat_keyword("in") {
                 while let Some(word) = self.next_word(Position::Other)? {
-                    self.settle(&word, Role::Argument);
+                    self.settle(&word, WordPurpose::Argument);
                 }
             }
         }
@@ -236,30 +276,33 @@ impl<'a> Scanner<'a> {
                 match scanner.next_word(Position::ArrayItem)? {
                     // Bash's versions disagree on whether this backslash escapes.
                     Some(word) if scanner.in_substitution && word.raw.contains('\\') => return Err(Lost),
-                    Some(word) if word.raw.starts_with('[') => scanner.settle(&word, Role::Operand),
-                    Some(word) => scanner.settle(&word, Role::Argument),
+                    Some(word) if word.raw.starts_with('[') => scanner.settle(&word, WordPurpose::Operand),
+                    Some(word) => scanner.settle(&word, WordPurpose::Argument),
                     None => return if scanner.eat(")") { Ok(()) } else { Err(Lost) },
                 }
             }
         })
     }
 
-    /// Relaxes the quoting of a word's bare holes as far as its role allows.
-    pub fn settle(&mut self, word: &Word<'a>, role: Role) {
+    /// Relaxes the quoting of a word's bare holes as far as its purpose allows.
+    pub fn settle(&mut self, word: &Word<'a>, purpose: WordPurpose) {
         let alone = word.raw.len() == HOLE.len_utf8();
         let first_slash = word.text.find('/').unwrap_or(usize::MAX);
         for hole in &word.holes {
             let Quoting::Bare(bare) = &mut self.places[hole.number].quoting else { continue };
             let style = match hole.style {
                 _ if word.before_redirect => Style::Always,
-                Style::AsNeeded if role == Role::CommandName && hole.offset < first_slash => {
+                Style::AsNeeded if purpose == WordPurpose::CommandName && hole.offset < first_slash => {
                     Style::CommandName { alone }
                 }
                 style => style,
             };
-            let splits = role != Role::Operand && hole.style == Style::AsNeeded;
-            *bare =
-                Bare { splits, may_vanish: alone && role == Role::Argument && !word.before_redirect, style };
+            let splits = purpose != WordPurpose::Operand && hole.style == Style::AsNeeded;
+            *bare = Bare {
+                splits,
+                may_vanish: alone && purpose == WordPurpose::Argument && !word.before_redirect,
+                style,
+            };
         }
     }
 }

@@ -8,6 +8,8 @@ use crate::quote::{HOLE, is_name_char};
 impl<'a> Scanner<'a> {
     pub fn dollar(&mut self, is_bare: bool, word: &mut Word<'a>) -> Scanned {
         word.text.push(UNKNOWN);
+        // `$_` holds the last word of the command before.
+        self.flow.sets_variable |= self.rest().starts_with('_') || self.rest().starts_with("{_");
         if self.eat("((") {
             self.double_parentheses()
         } else if self.eat("(") {
@@ -65,8 +67,9 @@ impl<'a> Scanner<'a> {
         let takes_text = operator.starts_with(['}', '#', '%', '/', '^', ','])
             || operator.strip_prefix(':').unwrap_or(operator).starts_with(['-', '=', '+', '?']);
         self.evaluates_variables |= !takes_text;
+        self.flow.sets_variable |= operator.starts_with('=') || operator.starts_with(":=");
         // `${name@P}` runs the substitutions in the variable, as in a prompt.
-        self.runs_any_value |= operator.starts_with("P}") || operator.starts_with("@P}");
+        self.flow.runs_any_value |= operator.starts_with("P}") || operator.starts_with("@P}");
 
         let (first, mut inside) = (self.places.len(), Word::default());
         self.nested(|scanner| {

@@ -12,6 +12,8 @@ pub(super) struct Delimiter {
     word: String,
     strips_tabs: bool,
     expands: bool,
+    /// The body is a program for an interpreter.
+    pub is_code: bool,
 }
 
 /// The body of a here-document that has holes.
@@ -68,7 +70,7 @@ impl<'a> Scanner<'a> {
             return Err(Lost);
         }
         let expands = !word.raw.contains(['\'', '"', '\\']);
-        self.pending.push(Delimiter { word: word.text.clone(), strips_tabs, expands });
+        self.pending.push(Delimiter { word: word.text.clone(), strips_tabs, expands, is_code: false });
         Ok(())
     }
 
@@ -93,6 +95,10 @@ impl<'a> Scanner<'a> {
             }
             self.at = start + last_line.end;
             let (code, holes) = (&rest[..last_line.start], first..self.places.len());
+            if delimiter.is_code {
+                self.restrict(holes.clone(), Hazard::OtherLanguage);
+                self.flow.runs_variable |= delimiter.expands && code.contains('$');
+            }
             if !holes.is_empty() {
                 self.bodies.push(Body { code, holes, delimiter, in_substitution: self.in_substitution });
             }

@@ -6,8 +6,11 @@
 
 mod builtins;
 mod commands;
+mod evaluators;
 mod expansions;
+mod flow;
 mod heredoc;
+mod languages;
 mod scanner;
 mod words;
 
@@ -29,9 +32,10 @@ pub(super) fn quote(code: &str, values: &[Value<'_>]) -> Result<String, RenderEr
     }
     // Bash 5.2 overlooks a backslash in an array inside `$(...)`, so there `\'` would open a quote.
     let apostrophe = if scan.has_arrays { r#"'"'"'"# } else { r"'\''" };
+    let runs_any_value = scan.flow.carries_values_into_code();
     let mut written = Vec::with_capacity(values.len());
     for (place, value) in scan.places.iter().zip(values) {
-        if scan.runs_any_value && place.quoting != Quoting::Comment {
+        if runs_any_value && place.quoting != Quoting::Comment {
             value.check(Hazard::Evaluated)?;
         }
         place.hazards.iter().try_for_each(|&hazard| value.check(hazard))?;

@@ -1,5 +1,6 @@
 //! The scanner's state, and what it learns about each hole.
 
+use super::flow::Flow;
 use super::heredoc::{Body, Delimiter};
 use crate::quote::HOLE;
 use crate::{Hazard, MAX_SHELL_NESTING};
@@ -77,8 +78,7 @@ pub(super) struct Scanner<'a> {
     pub bodies: Vec<Body<'a>>,
     /// Somewhere a value, or a variable that may hold one, can be read as arithmetic or as a name.
     pub evaluates_variables: bool,
-    /// Somewhere code comes from a pipe, a here-document or a variable, where any value could end up.
-    pub runs_any_value: bool,
+    pub flow: Flow,
 }
 
 impl<'a> Scanner<'a> {

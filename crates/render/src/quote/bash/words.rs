@@ -76,6 +76,7 @@ impl<'a> Scanner<'a> {
         let (mut in_braces, mut in_tilde, mut seen_bracket) = (false, false, false);
         while let Some(c) = self.peek() {
             let so_far = &self.code[start..self.at];
+            self.flow.shares_input |= self.rest().starts_with(">(");
             if self.eat("<(") || self.eat(">(") {
                 self.substitution(&mut word)?;
                 continue;

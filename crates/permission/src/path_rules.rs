@@ -1,12 +1,14 @@
 //! Which files may be read and written.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::path_pattern::{self, Anchor, PathPattern};
+use crate::read_only::Search;
 use crate::resolver::normalize;
 use crate::rule::Spec;
 use crate::tool::Family;
-use crate::{Cause, Decision, Origin, Policy, Rule, Verdict};
+use crate::{Cause, Decision, FolderEntry, Origin, Policy, Rule, Verdict};
 
 /// How many folder entries one decision may look at, for globs and for protected files.
 pub const MAX_LISTED_ENTRIES: usize = 20_000;
@@ -45,6 +47,12 @@ impl PlacedRule<'_> {
         self.bases.iter().any(|base| self.pattern.matches(base, path, self.verdict != Verdict::Allow))
     }
 
+    /// Whether this restriction could match the folder, or anything in it.
+    fn may_reach(&self, folder: &Path) -> bool {
+        let holds = |outer, inner| path_pattern::below(outer, inner, true).is_some();
+        self.bases.iter().any(|base| holds(base, folder) || holds(folder, base))
+    }
+
     /// Whether the rule matches the path under either spelling.
     pub fn touches(&self, target: &Target) -> bool {
         self.matches(&target.written) || target.real.as_deref().is_some_and(|real| self.matches(real))
@@ -52,7 +60,7 @@ impl PlacedRule<'_> {
 }
 
 /// The path rules for one way of using files.
-pub(crate) struct Access<'p> {
+pub(crate) struct PathRules<'p> {
     policy: &'p Policy<'p>,
     /// Deny rules first.
     restrictions: Vec<PlacedRule<'p>>,
@@ -61,7 +69,7 @@ pub(crate) struct Access<'p> {
     open: Vec<PathBuf>,
 }
 
-impl<'p> Access<'p> {
+impl<'p> PathRules<'p> {
     /// Gathers the rules of a family: all that restrict, and those that grant to the family or to `tool`.
     pub fn new(policy: &'p Policy<'p>, family: Family, tool: &str) -> Self {
         let restrictions = policy.restrictions().filter(|(_, rule)| rule.family() == family);
@@ -98,23 +106,49 @@ impl<'p> Access<'p> {
             .then(|| Cause::Rule(placed.rule.clone()))
     }
 
+    fn protection(&self, target: &Target) -> Option<Decision> {
+        let rule = self.restrictions.iter().find(|placed| placed.touches(target))?.rule.clone();
+        Some(Decision::new(Verdict::Ask, Cause::Protected { path: target.written.clone(), rule }))
+    }
+
+    /// Asks if this is a protected file that exists. A word that only looks like one is no reason to.
+    pub fn protected_file(&self, target: &Target) -> Option<Decision> {
+        let decision = self.protection(target)?;
+        let Some(real) = &target.real else { return Some(decision) };
+        let siblings = self.policy.resolver.list(real.parent()?, MAX_LISTED_ENTRIES);
+        let name = Path::new(real.file_name()?);
+        let is_it = |entry: &FolderEntry| {
+            !entry.is_folder && path_pattern::below(name, entry.name.as_ref(), true).is_some()
+        };
+        siblings.is_none_or(|siblings| siblings.iter().any(is_it)).then_some(decision)
+    }
+
     /// Asks if a search of this folder would, or might, reach a protected file.
-    pub fn protected_below(&self, folder: &Target, budget: &mut usize) -> Option<Decision> {
+    pub fn protected_below(&self, folder: &Target, search: Search, budget: &mut usize) -> Option<Decision> {
         let start = folder.real.as_ref().filter(|_| self.is_restricted())?;
-        let mut pending = vec![(folder.written.clone(), start.clone())];
+        let follows_links = search == Search::FilesAndLinks;
+        let (mut pending, mut seen) = (vec![(folder.written.clone(), start.clone())], HashSet::new());
         while let Some((written, real)) = pending.pop() {
+            let may_reach = |placed: &PlacedRule<'_>| placed.may_reach(&written) || placed.may_reach(&real);
+            if !(follows_links || self.restrictions.iter().any(may_reach)) || !seen.insert(real.clone()) {
+                continue;
+            }
             let Some(entries) = self.policy.resolver.list(&real, *budget) else {
                 let why = format!("{} cannot be searched for protected files", folder.written.display());
                 return Some(Decision::unanalysable(why));
             };
             *budget = budget.saturating_sub(entries.len());
             for entry in entries {
-                let child = Target { written: written.join(&entry.name), real: Some(real.join(&entry.name)) };
-                if let Some(placed) = self.restrictions.iter().find(|placed| placed.touches(&child)) {
-                    let cause = Cause::Protected { path: child.written, rule: placed.rule.clone() };
-                    return Some(Decision::new(Verdict::Ask, cause));
+                let path = real.join(&entry.name);
+                let may_be_link = follows_links && !entry.is_folder;
+                let real =
+                    if may_be_link { self.policy.resolver.real_path(&path) } else { Some(path.clone()) };
+                let child = Target { written: written.join(&entry.name), real };
+                if let Some(decision) = self.protection(&child) {
+                    return Some(decision);
                 }
-                pending.extend(child.real.filter(|_| entry.is_folder).map(|real| (child.written, real)));
+                let real = child.real.filter(|real| entry.is_folder || *real != path);
+                pending.extend(real.map(|real| (child.written, real)));
             }
         }
         None

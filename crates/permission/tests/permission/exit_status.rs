@@ -1,4 +1,6 @@
-use skillrack_exec::exit_is_fine;
+//! Which exit codes are answers.
+
+use skillrack_permission::exit_is_fine;
 
 #[test]
 fn one_is_an_answer_from_the_last_command() {
