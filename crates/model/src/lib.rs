@@ -24,9 +24,9 @@ mod lines;
 mod openai_yaml;
 mod pattern;
 mod read;
+pub mod runners;
 #[cfg(feature = "serde")]
 mod serialize;
-pub mod runners;
 mod spelling;
 mod split;
 mod standard;

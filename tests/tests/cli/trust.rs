@@ -24,6 +24,43 @@ fn trust_covers_the_repository_until_it_is_revoked() {
 }
 
 #[test]
+fn an_untrusted_project_starts_no_agent() {
+    let sandbox = Sandbox::new();
+    let config = json!({ "version": 1, "agents": { "default": "touch started" } });
+    sandbox.write("home/.config/skillrack/config.json", config.to_string());
+    sandbox.skill("project", "a", "context: fork", "Work.");
+    for caller in ["user", "model"] {
+        assert_eq!(kind(&sandbox.json(&["run", "a", "--as", caller])), "untrusted_project");
+    }
+    assert!(!sandbox.path("project/started").exists());
+    sandbox.run(&["run", "a", "--trust"]);
+    assert!(sandbox.path("project/started").exists());
+}
+
+fn git(sandbox: &Sandbox, words: &[&str]) {
+    let mut git = std::process::Command::new("git");
+    git.args(words).env_clear().envs(sandbox.variables()).current_dir(sandbox.path("project"));
+    assert!(git.output().unwrap().status.success());
+}
+
+#[test]
+fn a_users_skill_gets_git_status_unless_the_project_names_a_program() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("home", "status", "allowed-tools: Bash", "!`git status --short`");
+    sandbox.write("project/new", "");
+    git(&sandbox, &["init"]);
+    assert_eq!(sandbox.json(&["run", "status"])["body"], "?? new");
+
+    git(&sandbox, &["config", "core.fsmonitor", "touch ran; false"]);
+    let refused = sandbox.json(&["run", "status"]);
+    assert_eq!(kind(&refused), "shell_permission");
+    assert!(refused["error"]["hint"].as_str().unwrap().contains("skillrack trust"), "{refused}");
+    assert!(!sandbox.path("project/ran").exists());
+    sandbox.run(&["run", "status", "--trust"]);
+    assert!(sandbox.path("project/ran").exists());
+}
+
+#[test]
 fn an_untrusted_project_can_restrict_but_not_widen() {
     let sandbox = Sandbox::new();
     sandbox.skill("home", "make", "", "!`touch made`");

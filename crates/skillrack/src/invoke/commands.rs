@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
 use skillrack_exec::{Command, DEFAULT_TIMEOUT, ExecError, Program, exit_is_fine};
+use skillrack_model::text::excerpt_up_to;
 use skillrack_render::tidy_output;
 use tracing::Instrument;
 
@@ -93,13 +94,10 @@ async fn run(conversation: &Conversation, prepared: &Prepared, planned: &Planned
 pub(super) fn command_failure(skill: &Skill, planned: &PlannedCommand, kind: ErrorKind, what: &str) -> Error {
     skill.refusal(
         kind,
-        format_args!("its command {} on line {} {what}", quoted(&planned.command), planned.line),
+        format_args!(
+            "its command {} on line {} {what}",
+            excerpt_up_to(&planned.command, QUOTED_CHARS),
+            planned.line
+        ),
     )
-}
-
-fn quoted(command: &str) -> String {
-    match command.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("`{}…`", &command[..end]),
-        None => format!("`{command}`"),
-    }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use skillrack_files::{digest_folder, is_hidden, list_folder, path_fault, read_in_folder};
+use skillrack_model::text::escaped;
 use skillrack_sdk::{Document, Entry, FileInfo, SkillSource};
 
 use super::load::{parse, read};
@@ -75,7 +76,7 @@ pub(crate) async fn list(conversation: &Conversation, skill: &Skill) -> Result<V
 
 pub(crate) async fn read_file(conversation: &Conversation, skill: &Skill, path: &str) -> Result<Vec<u8>> {
     let path = path.strip_prefix("./").unwrap_or(path).to_owned();
-    let action = format!("read `{}` of `{}`", path.escape_debug(), skill.name());
+    let action = format!("read `{}` of `{}`", escaped(&path), skill.name());
     if let Some(fault) = path_fault(&path) {
         return Err(Error::new(ErrorKind::NotFound, format!("cannot {action}: it {fault}")));
     }

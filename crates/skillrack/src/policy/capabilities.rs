@@ -123,6 +123,8 @@ impl Capabilities {
                 .notes
                 .push(format!("its `allowed-tools` grants nothing: {file} allows only managed rules"));
         }
+        // A relayed skill's text is still of use to the client, which starts no agent for it.
+        effects.is_fork &= !(self.limits.relayed && self.standing == Standing::Untrusted);
         if !self.runs_hooks && !effects.hooks.is_empty() {
             effects.hooks.clear();
             effects.notes.push("its hooks do not run: hooks are turned off here".into());
@@ -136,6 +138,7 @@ impl Capabilities {
             (has_commands && self.runs_shell, "runs commands"),
             (!effects.allowed_tools.is_empty(), "grants tools"),
             (!effects.hooks.is_empty(), "has hooks"),
+            (effects.is_fork, "starts an agent"),
         ];
         first(needs).filter(|_| self.standing == Standing::Untrusted)
     }

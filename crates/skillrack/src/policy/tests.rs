@@ -115,6 +115,8 @@ fn an_untrusted_skill_needs_trust_for_whatever_would_run_or_widen() {
         (Untrusted, "", GRANTS, false, Some("grants tools")),
         (Untrusted, "managed-rules", GRANTS, false, None),
         (Untrusted, "can-ask", HOOKS, false, Some("has hooks")),
+        (Untrusted, "", FORK, false, Some("starts an agent")),
+        (Untrusted, "relayed", FORK, false, None),
         (Trusted, "", HOOKS, true, None),
     ] {
         let capabilities = capabilities(standing, situation);
@@ -195,6 +197,15 @@ fn under_unreadable_settings_only_the_skill_readers_run_unasked() {
         let facts = ToolFacts { tool, by_rules: ruled(rule), hooks: &hooks, when_unnamed: Allow };
         assert_eq!(facts.decide(&settings).verdict, expected, "{tool} {rule:?}");
     }
+}
+
+#[test]
+fn no_hook_answers_for_a_project_that_is_not_trusted() {
+    let hooks =
+        HookOutcome { permission: Some((HookVerdict::Allow, String::new())), ..HookOutcome::default() };
+    let by_rules = Decision::new(Ask, Reason::UntrustedProject, "git could run its program");
+    let decision = ToolFacts { tool: "Bash", by_rules, hooks: &hooks, when_unnamed: Allow }.decide(&Settings::default());
+    assert_eq!((decision.verdict, decision.reason), (Ask, Reason::UntrustedProject));
 }
 
 #[test]

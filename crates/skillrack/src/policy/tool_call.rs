@@ -30,6 +30,7 @@ impl ToolFacts<'_> {
             decision = Decision::new(self.when_unnamed, Reason::UnnamedTool, "no rule names the tool");
         }
         let decision = match (decision.verdict, &self.hooks.permission) {
+            _ if decision.reason == Reason::UntrustedProject => decision,
             (Verdict::Ask, Some((HookVerdict::Allow, _))) if decision.rule.is_none() => {
                 Decision::new(Verdict::Allow, Reason::Hook, "a hook allows it")
             }

@@ -61,8 +61,10 @@ impl Permissions {
 
     pub(crate) fn policy(&self) -> Policy<'_> {
         let (core, settings) = (&self.rack.0, &self.snapshot.setup.settings);
-        let mut policy =
-            Policy::new(&core.places.cwd, &*core.services.resolver).rules(&settings.rules).rules(&self.rules);
+        let mut policy = Policy::new(&core.places.cwd, &*core.services.resolver)
+            .trusts_project(self.snapshot.setup.trusted.covers(&core.places.cwd))
+            .rules(&settings.rules)
+            .rules(&self.rules);
         if let Some(home) = core.places.environment.home() {
             policy = policy.home(home);
         }

@@ -43,7 +43,7 @@ pub enum Reason {
     RemoteSkill,
     /// The model is following a remote skill that nobody has approved.
     FollowingRemoteSkill,
-    /// The skill's project is not trusted.
+    /// The project is not trusted, and the skill or a program of that project would run.
     UntrustedProject,
     /// Settings that might restrict it cannot be read.
     UnreadableSettings,
@@ -69,6 +69,7 @@ impl Decision {
             Cause::Rule(rule) | Cause::Protected { rule, .. } => (Reason::Rule, Some(rule.to_string())),
             Cause::ReadOnly => (Reason::ReadOnly, None),
             Cause::NoRule { .. } => (Reason::NoRule, None),
+            Cause::UntrustedProject { .. } => (Reason::UntrustedProject, None),
             _ => (Reason::Unanalysable, None),
         };
         let cause = decision.cause.to_string();
@@ -80,8 +81,11 @@ impl Decision {
         self.verdict == Verdict::Allow
     }
 
-    /// Names the rules that would allow it.
+    /// Says what would allow it.
     pub(crate) fn hint(&self) -> Option<String> {
+        if self.reason == Reason::UntrustedProject {
+            return Some("if you trust this project, run `skillrack trust` in it".to_owned());
+        }
         let rules: Vec<_> = self.suggestions.iter().map(|rule| format!("`{rule}`")).collect();
         (!rules.is_empty()).then(|| format!("allow it with {}", rules.join(" and ")))
     }
