@@ -202,3 +202,17 @@ pub enum ExecError {
     #[error("{0}")]
     Failed(String),
 }
+
+/// Whether the bash script `command` did its job, given that it exited with `status` and printed nothing.
+///
+/// That is so for 0, and for 1 when it can only have come from a program such as `grep`, `test` or `git diff`.
+///
+/// ```
+/// use skillrack_exec::exit_is_fine;
+///
+/// assert!(exit_is_fine("git log | grep fixup", 1));
+/// assert!(!exit_is_fine("grep -l fixup * | xargs cat", 1));
+/// ```
+pub fn exit_is_fine(command: &str, status: i32) -> bool {
+    !skillrack_permission::exit_is_failure(command, status, "")
+}

@@ -32,12 +32,13 @@ mod tool_call;
 #[cfg(feature = "acp")]
 pub use acp::AcpAgent;
 pub use agent::{Agent, AgentError, AgentResult, AgentTask, Progress, Supervisor};
-pub use command::{Command, DEFAULT_OUTPUT_CAP, DEFAULT_TIMEOUT, ExecError, Executor, Output, Program};
+pub use command::{
+    Command, DEFAULT_OUTPUT_CAP, DEFAULT_TIMEOUT, ExecError, Executor, Output, Program, exit_is_fine,
+};
 pub use confinement::Confinement;
 pub use hook::{HookPermission, HookReply};
 pub use local::LocalExecutor;
 pub use skillrack_model::Effort;
-pub use skillrack_permission::exit_is_fine;
 pub use tool_call::{Permit, ToolCall};
 
 /// What an asynchronous trait method returns. Make one with `Box::pin(async move { .. })`.

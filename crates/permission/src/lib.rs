@@ -41,4 +41,4 @@ pub use policy::{Policy, SkillNames};
 pub use repository::RepositoryRisks;
 pub use resolver::{FolderEntry, Resolver};
 pub use rule::{MAX_RULE_BYTES, Origin, Rule, RuleError, Rules};
-pub use shell::{Dialect, MAX_COMMAND_CHARS, MAX_COMMAND_NESTING, exit_is_fine};
+pub use shell::{Dialect, MAX_COMMAND_CHARS, MAX_COMMAND_NESTING, exit_is_failure};

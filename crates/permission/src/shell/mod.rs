@@ -16,7 +16,7 @@ mod variables;
 pub(crate) mod word;
 mod wrappers;
 
-pub use exit_status::exit_is_fine;
+pub use exit_status::exit_is_failure;
 pub use limits::{MAX_COMMAND_CHARS, MAX_COMMAND_NESTING};
 
 use self::command::Command;

@@ -1,6 +1,28 @@
-//! Which exit codes are answers.
+//! Which exit statuses are answers.
 
-use skillrack_permission::exit_is_fine;
+use skillrack_permission::exit_is_failure;
+
+fn exit_is_fine(command: &str, status: i32) -> bool {
+    !exit_is_failure(command, status, "")
+}
+
+#[test]
+fn an_earlier_command_may_be_the_one_that_failed() {
+    for command in
+        ["cd a && grep x f", "cd a && { grep x f; }", "set -e; cd a; grep x f", "(cd a && test -f b)"]
+    {
+        assert!(exit_is_failure(command, 1, "cd: a: No such file or directory"), "{command}");
+        assert!(!exit_is_failure(command, 1, ""), "{command}");
+    }
+    for command in ["false && grep x f", "cd a 2>/dev/null && grep x f", "tool || exit 1; grep x f"] {
+        assert!(exit_is_failure(command, 1, ""), "{command}");
+    }
+    for command in
+        ["echo a && grep -c x f", "tool || grep x f", "tool; git diff --exit-code", "test -f a && diff a b"]
+    {
+        assert!(!exit_is_failure(command, 1, "a"), "{command}");
+    }
+}
 
 #[test]
 fn one_is_an_answer_from_the_last_command() {

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
-use skillrack_exec::{Command, DEFAULT_TIMEOUT, ExecError, Program, exit_is_fine};
+use skillrack_exec::{Command, DEFAULT_TIMEOUT, ExecError, Program};
 use skillrack_model::text::excerpt_up_to;
+use skillrack_permission::exit_is_failure;
 use skillrack_render::tidy_output;
 use tracing::Instrument;
 
@@ -82,10 +83,11 @@ async fn run(conversation: &Conversation, prepared: &Prepared, planned: &Planned
             .with_hint("BASH_DEFAULT_TIMEOUT_MS sets the limit".to_owned()),
         cause => failure(ErrorKind::ShellFailed, format!("did not run: {cause}")),
     })?;
-    let text = tidy_output(&String::from_utf8_lossy(&output.stdout), output.cut);
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let text = tidy_output(&printed, output.cut);
     match output.status {
         Some(0) => Ok(text),
-        Some(status) if is_bash && exit_is_fine(&planned.command, status) => Ok(text),
+        Some(status) if is_bash && !exit_is_failure(&planned.command, status, &printed) => Ok(text),
         Some(status) => Err(failure(ErrorKind::ShellFailed, format!("exited with {status}:\n{text}"))),
         None => Err(failure(ErrorKind::ShellFailed, format!("was ended by a signal:\n{text}"))),
     }

@@ -204,7 +204,8 @@ fn no_hook_answers_for_a_project_that_is_not_trusted() {
     let hooks =
         HookOutcome { permission: Some((HookVerdict::Allow, String::new())), ..HookOutcome::default() };
     let by_rules = Decision::new(Ask, Reason::UntrustedProject, "git could run its program");
-    let decision = ToolFacts { tool: "Bash", by_rules, hooks: &hooks, when_unnamed: Allow }.decide(&Settings::default());
+    let decision =
+        ToolFacts { tool: "Bash", by_rules, hooks: &hooks, when_unnamed: Allow }.decide(&Settings::default());
     assert_eq!((decision.verdict, decision.reason), (Ask, Reason::UntrustedProject));
 }
 
