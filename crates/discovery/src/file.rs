@@ -15,6 +15,9 @@ pub(crate) const SKILL_FILE: &str = "SKILL.md";
 /// Enough for nearly every header. The host asks for the rest of a longer one.
 const HEAD_BYTES: usize = 2048;
 
+/// Enough for the title that stands in for a missing description.
+const BYTES_PAST_HEADER: usize = 256;
+
 /// How often a file that is written to during the read is read again.
 const READ_ATTEMPTS: usize = 16;
 
@@ -82,15 +85,21 @@ impl Head {
         let mut buffer = [0; HEAD_BYTES];
         let length = file.read(&mut buffer)?;
         if length as u64 == stamp.size.min(HEAD_BYTES as u64) {
-            return Ok(Self {
-                stamp,
-                bytes: buffer[..length].to_vec(),
-                complete: length as u64 == stamp.size,
-            });
+            let complete = length as u64 == stamp.size;
+            let bytes = if complete { &buffer[..length] } else { header_of(&buffer) };
+            return Ok(Self { stamp, bytes: bytes.to_vec(), complete });
         }
         let (bytes, stamp) = read_whole(file, MAX_SKILL_BYTES)?;
         Ok(Self { stamp, bytes, complete: true })
     }
+}
+
+/// Drops most of the body, which would be copied twice and checked in vain. If this cuts too soon, the host
+/// asks for the rest.
+fn header_of(head: &[u8]) -> &[u8] {
+    let mut rests = memchr::memchr_iter(b'\n', head).map(|end| (end, &head[end + 1..]));
+    let fence = rests.find(|(_, rest)| head.starts_with(b"---") && rest.starts_with(b"---"));
+    fence.and_then(|(end, _)| head.get(..end + BYTES_PAST_HEADER)).unwrap_or(head)
 }
 
 fn open_regular(path: &Path, limit: u64) -> io::Result<File> {

@@ -76,3 +76,21 @@ fn a_second_library_with_a_taken_id_is_reported_and_the_first_goes_on() {
     assert_eq!(reply["diagnostics"][0]["path"], copy.to_str().unwrap());
     assert_eq!(reply["skills"], sandbox.json(&["list"])["skills"]);
 }
+
+#[test]
+fn the_mcp_library_is_loaded_only_once_there_is_a_server() {
+    let sandbox = Sandbox::new();
+    let release = moved_release(&sandbox);
+    let library = release.join("lib/skillrack").join(library_name("mcp"));
+    fs::File::options().write(true).open(&library).unwrap().set_len(5000).unwrap();
+    let faulty_files = || ask(&sandbox, &release, "list")["diagnostics"].clone();
+    assert_eq!(faulty_files(), Value::Array(Vec::new()));
+    let servers = r#"{"docs": {"command": "true"}}"#;
+    for config in [
+        format!(r#""mcpServers": {servers}"#),
+        format!(r#""sources": [{{"name": "mcp", "options": {{"servers": {servers}}}}}]"#),
+    ] {
+        sandbox.write("home/.config/skillrack/config.json", format!(r#"{{"version": 1, {config}}}"#));
+        assert_eq!(column(&faulty_files(), "path"), [library.to_str().unwrap()]);
+    }
+}

@@ -5,6 +5,14 @@ use skillrack_sdk::ErrorKind;
 use crate::{skills, skills_without_heads};
 
 #[test]
+fn the_head_of_a_long_file_ends_soon_after_its_header() {
+    let start = "---\r\ndescription: Long\r\n---\r\n# Title\r\n";
+    let found = skills(&Tree::new(&[&format!("s/long/SKILL.md = {start}{}", "x".repeat(9_000))]));
+    let entry = &found.entries[0];
+    assert!(entry.head.starts_with(start.as_bytes()) && entry.head.len() < 300 && !entry.complete);
+}
+
+#[test]
 fn a_listing_reads_only_the_start_of_a_long_file() {
     let long = "x".repeat(100_000);
     let tree =

@@ -70,7 +70,8 @@ impl Standard {
             if let Some(options) = row.options.as_object_mut() {
                 options.retain(|_, value| !value.is_null());
             }
-            match ProviderCode::of_release(row.id, &places.environment) {
+            let code = ProviderCode::of_release(row.id, &places.environment);
+            match code.map(|code| if is_idle(&row, setup) { code.idle(row.id) } else { code }) {
                 Some(code) => mounts.push((row.shape)(Mount::new(code).name(row.id).options(row.options))),
                 None if row.named => diagnostics.push(missing_provider(row.id)),
                 None => {}
@@ -227,6 +228,14 @@ impl Standard {
         }
         mounts
     }
+}
+
+/// The MCP library is by far the largest, and most users have no server.
+fn is_idle(row: &Row, setup: &Setup) -> bool {
+    let has_no_server = row.options["servers"].as_object().is_some_and(Map::is_empty);
+    // An item of the configuration may add servers, or pin the library.
+    let may_be_changed = setup.config.sources.iter().any(|item| item.name.as_deref() == Some("mcp"));
+    row.id == "mcp" && has_no_server && row.options["files"].is_null() && !may_be_changed
 }
 
 /// The MCP specification forbids running what a server sends, however its source is mounted.

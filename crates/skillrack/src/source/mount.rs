@@ -100,7 +100,7 @@ impl Mount {
         open: impl Fn(Context) -> skillrack_sdk::Result<S> + Send + Sync + 'static,
     ) -> Self {
         let open = move |context| Ok(Arc::new(open(context)?) as Arc<dyn SkillSource>);
-        Self::new(ProviderCode::InProcess { description, open: Arc::new(open) })
+        Self::new(ProviderCode::InProcess { description, open: Arc::new(open), library: None })
     }
 
     /// Mounts skills that the host defines in code, as the source `id`, with [`Trust::Local`].

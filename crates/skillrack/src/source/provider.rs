@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use skillrack_loader::{Library, LoadError, LoadOptions};
 use skillrack_model::Diagnostic;
-use skillrack_sdk::{Context, Description, SkillSource};
+use skillrack_sdk::{Context, Description, Document, Listing, SkillSource};
 
 use super::collect::diagnostic_of;
 use crate::settings::Environment;
@@ -27,6 +27,8 @@ pub(crate) enum ProviderCode {
     InProcess {
         description: Description,
         open: Arc<Open>,
+        /// The library that this stands in for.
+        library: Option<PathBuf>,
     },
     /// The configuration asks for it, and there is no such thing.
     Unresolved {
@@ -64,6 +66,16 @@ impl ProviderCode {
         })
     }
 
+    /// Stands in for one of skillrack's own libraries that has nothing to list, which saves loading it.
+    pub(crate) fn idle(self, id: &str) -> Self {
+        let Some(real) = self.file().and_then(|path| path.canonicalize().ok()) else { return self };
+        Self::InProcess {
+            description: Description::new(id, env!("CARGO_PKG_VERSION")),
+            open: Arc::new(|_| Ok(Arc::new(NoSkills))),
+            library: Some(real),
+        }
+    }
+
     pub(crate) fn key(&self) -> ProviderKey {
         match self {
             Self::File { path, sha256 } => ProviderKey::File(path.clone(), sha256.clone()),
@@ -92,8 +104,12 @@ impl ProviderCode {
     /// Checks and loads it. This runs a library's code, so it may block.
     pub(crate) fn load(&self) -> Result<Provider, Diagnostic> {
         let library = match self {
-            Self::InProcess { description, open } => {
-                return Ok(Provider { description: description.clone(), library: None, open: open.clone() });
+            Self::InProcess { description, open, library } => {
+                return Ok(Provider {
+                    description: description.clone(),
+                    library: library.clone(),
+                    open: open.clone(),
+                });
             }
             Self::Unresolved { fault, .. } => return Err((**fault).clone()),
             Self::Linked { link, .. } => link(),
@@ -113,6 +129,18 @@ impl ProviderCode {
             library: library.path().map(Into::into),
             open: Arc::new(move |context| library.open(context)),
         })
+    }
+}
+
+struct NoSkills;
+
+impl SkillSource for NoSkills {
+    fn list(&self, _listing: &Listing<'_>) -> skillrack_sdk::Result<()> {
+        Ok(())
+    }
+
+    fn get(&self, key: &str) -> skillrack_sdk::Result<Document> {
+        Err(skillrack_sdk::Error::not_found(format!("no skill has the key {key:?}")))
     }
 }
 
