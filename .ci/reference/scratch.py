@@ -19,7 +19,7 @@ class Scratch:
         file.write_bytes(text.encode())
         return file
 
-    def call(self, *words: str) -> dict[str, Any]:
+    def call(self, *words: str, timeout: int = 60) -> dict[str, Any]:
         """Returns the JSON reply. Only the programs in `bin` are on the path."""
         options = ["--json", "--managed-dir", "../managed", "--without", "bundled", "--trust"]
         done = subprocess.run(
@@ -29,7 +29,7 @@ class Scratch:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
-            timeout=60,
+            timeout=timeout,
         )
         if done.returncode not in (0, 1) or b"panicked" in done.stderr:
             raise RuntimeError(f"{words}: exit {done.returncode}: {done.stderr!r}")

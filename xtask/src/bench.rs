@@ -7,7 +7,7 @@ use crate::{Args, Task, dist};
 
 pub const TASK: Task = Task {
     name: "bench",
-    options: "[listing] [limits] [session] [reload] [http]",
+    options: "[listing] [limits] [search] [pool] [session] [reload] [http]",
     about: "Measure target/dist beside the floor and its peers; fails if a target is missed",
     run,
 };
@@ -17,8 +17,9 @@ fn run(mut args: Args) -> Result<()> {
     args.finish()?;
     let workspace = Workspace::locate()?;
     let release = dist::build(&workspace, Profile::Release)?.folder;
-    let built =
-        Artifacts::build(Profile::Release, |cargo| cargo.args(["--locked", "--package=skillrack-bench"]))?;
+    let built = Artifacts::build(Profile::Release, |cargo| {
+        cargo.args(["--locked", "--package=skillrack-bench", "--features=semantic"])
+    })?;
     let mut bench = std::process::Command::new(built.executable("skillrack-bench")?);
     workspace::run(bench.arg(release).arg(workspace.target.join("bench")).args(parts))
 }

@@ -44,6 +44,7 @@ pub fn build(workspace: &Workspace, profile: Profile) -> Result<Dist> {
     let artifacts = Artifacts::build(profile, |cargo| {
         // The default feature `linked` would compile the sources into the binary.
         cargo.args(["--locked", "--no-default-features", "--package=skillrack-cli", "--bin=skillrack"]);
+        cargo.arg("--features=skillrack-cli/semantic");
         cargo.args(sources.iter().flat_map(|(id, _)| source_arguments(id)))
     })?;
 

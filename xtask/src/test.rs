@@ -15,5 +15,10 @@ pub const TASK: Task = Task {
 fn run(args: Args) -> Result<()> {
     args.finish()?;
     dist::build(&Workspace::locate()?, Profile::Debug)?;
-    workspace::run(cargo("test").args(["--workspace", "--locked", "--no-fail-fast"]))
+    workspace::run(cargo("test").args([
+        "--workspace",
+        "--locked",
+        "--no-fail-fast",
+        "--features=skillrack-tests/semantic",
+    ]))
 }

@@ -15,9 +15,9 @@ use super::{Bench, Library, codex};
 
 /// Milliseconds and megabytes.
 #[derive(Clone, Copy)]
-struct Cost {
-    time: f64,
-    memory: f64,
+pub struct Cost {
+    pub time: f64,
+    pub memory: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
     codex::measure(bench)?;
 
     let report = &bench.report;
-    report.at_most("10,000 skills, to the floor", large.ours.time / large.floor.time, 2.0, "x");
+    report.at_most("10,000 skills, to the floor", large.ours.time / large.floor.time, 1.5, "x");
     report.at_least("10,000 skills, faster than the peer", large.peer.time / large.ours.time, 3.0, "x");
     report.at_most("10,000 skills, peak memory", large.ours.memory, 40.0, "MB");
     report.at_least("1,000 skills, faster than the peer", small.peer.time / small.ours.time, 2.0, "x");
@@ -97,7 +97,7 @@ fn listed(command: &mut Command) -> Result<usize> {
     Ok(reply.skills.len())
 }
 
-fn race<const N: usize>(mut commands: [Command; N], runs: usize) -> Result<[Cost; N]> {
+pub fn race<const N: usize>(mut commands: [Command; N], runs: usize) -> Result<[Cost; N]> {
     let mut results: [(Vec<Duration>, u64); N] = std::array::from_fn(|_| Default::default());
     for _ in 0..runs {
         for (command, (times, peak)) in commands.iter_mut().zip(&mut results) {

@@ -7,6 +7,7 @@ mod limits;
 mod listing;
 mod reload;
 mod report;
+mod search;
 mod session;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use report::Report;
 use skillrack::{Environment, Rack, RackBuilder};
 
 /// The listing comes first: a child's peak memory starts from its parent's, which the others raise.
-const PARTS: [&str; 5] = ["listing", "limits", "session", "reload", "http"];
+const PARTS: [&str; 7] = ["listing", "limits", "search", "pool", "session", "reload", "http"];
 
 struct Bench {
     release: PathBuf,
@@ -39,7 +40,13 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
     if is_wanted("limits") {
         limits::measure(&bench)?;
     }
+    if is_wanted("search") {
+        search::measure(&bench)?;
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    if is_wanted("pool") {
+        runtime.block_on(search::measure_pool(&bench))?;
+    }
     if is_wanted("session") {
         runtime.block_on(session::measure(&bench))?;
     }

@@ -102,7 +102,7 @@ fn cpu_time() -> Result<Duration> {
     Ok(clock_gettime(ClockId::ProcessCPUTime).try_into()?)
 }
 
-fn resident_megabytes() -> Result<f64> {
+pub fn resident_megabytes() -> Result<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let kibibytes = status
         .lines()

@@ -35,7 +35,15 @@ impl App {
 
     /// Opens the rack, waits for every source, and starts a session.
     pub async fn whole_session(&self) -> Result<Session, Failure> {
-        let rack = self.open(|builder| builder).await?;
+        self.whole_session_with(|builder| builder).await
+    }
+
+    /// Does as [`whole_session`](Self::whole_session), after `adjust` has added what only this command needs.
+    pub async fn whole_session_with(
+        &self,
+        adjust: impl FnOnce(RackBuilder) -> RackBuilder,
+    ) -> Result<Session, Failure> {
+        let rack = self.open(adjust).await?;
         self.spinner.during("Waiting for sources", rack.load_all()).await;
         Ok(self.start(rack.session_builder()).await)
     }

@@ -100,7 +100,8 @@ impl Options {
     }
 
     pub fn rack_builder(&self) -> RackBuilder {
-        let mut builder = Rack::builder(self.cwd()).standard_sources().environment(self.environment());
+        let mut builder =
+            Rack::builder(self.cwd()).standard_sources().environment(self.environment()).search_cache(true);
         builder = self.add_dir.iter().fold(builder, RackBuilder::add_dir);
         builder = self.skills_dir.iter().fold(builder, RackBuilder::skills_dir);
         builder = self.plugin_dir.iter().fold(builder, RackBuilder::plugin_dir);

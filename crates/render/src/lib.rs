@@ -33,7 +33,7 @@ pub use fill::{Filled, expand_in_command, expand_variables};
 pub use limits::{
     MAX_ARGUMENT_BYTES, MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_PLACEHOLDERS, MAX_SHELL_NESTING, MAX_TEXT_BYTES,
 };
-pub use listing::{Format, ListEntry, ListOptions, Listed, Listing, list};
+pub use listing::{Format, ListEntry, ListOptions, Listed, Listing, list, list_favouring};
 pub use markers::Enclosure;
 pub use markup::escape_markup;
 pub use output::{NO_OUTPUT, OUTPUT_CUT, SHELL_DISABLED, tidy_output};

@@ -37,6 +37,11 @@ impl bm25::Tokenizer for Analyzer {
     }
 }
 
+/// Writes an identifier as prose: `tools:parseXMLFile` becomes `tools parse XML File`.
+pub(crate) fn in_words(name: &str) -> String {
+    words(name).flat_map(camel_case_parts).collect::<Vec<_>>().join(" ")
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let is_letter = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
     let mut rest = text;
@@ -75,14 +80,13 @@ fn push_identifier(word: &str, terms: &mut Vec<String>) {
         return;
     }
     push_stem(word, terms);
-    let mut start = 0;
-    for (at, _) in word.match_indices(char::is_uppercase).filter(|&(at, _)| starts_part(word, at)) {
-        push_stem(&word[start..at], terms);
-        start = at;
-    }
-    if start > 0 {
-        push_stem(&word[start..], terms);
-    }
+    camel_case_parts(word).filter(|part| part.len() < word.len()).for_each(|part| push_stem(part, terms));
+}
+
+fn camel_case_parts(word: &str) -> impl Iterator<Item = &str> {
+    let capitals = word.match_indices(char::is_uppercase).map(|(at, _)| at);
+    let ends = capitals.filter(move |&at| starts_part(word, at)).chain([word.len()]);
+    ends.scan(0, move |start, end| Some(&word[std::mem::replace(start, end)..end]))
 }
 
 /// Whether the capital at `at` starts a part: in `parseXMLFile` X and F do, in `PDFs` none does.

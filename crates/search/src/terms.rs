@@ -1,10 +1,10 @@
 //! Weighs the terms of one skill, or of one query.
 
-use std::hash::{DefaultHasher, Hasher};
-
 use bm25::{EmbedderBuilder, TokenEmbedder, Tokenizer};
+use twox_hash::XxHash3_64;
 
-use crate::analysis::Analyzer;
+use crate::analysis::{Analyzer, in_words};
+use crate::file_kinds;
 
 /// The hash of an analysed word.
 pub(crate) type Term = u64;
@@ -16,16 +16,18 @@ impl TokenEmbedder for TermHash {
     type EmbeddingSpace = Term;
 
     fn embed(word: &str) -> Term {
-        let mut hasher = DefaultHasher::new();
-        hasher.write(word.as_bytes());
-        hasher.finish()
+        term_of(word)
     }
+}
+
+pub(crate) fn term_of(word: &str) -> Term {
+    XxHash3_64::oneshot(word.as_bytes())
 }
 
 /// The searchable text of a skill. A field that it lacks is empty.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fields<'a> {
-    /// Its name, with any aliases.
+    /// Its name, and any aliases after it, with spaces between them.
     pub name: &'a str,
     /// What it does.
     pub description: &'a str,
@@ -33,6 +35,13 @@ pub struct Fields<'a> {
     pub when_to_use: &'a str,
     /// Its instructions.
     pub body: &'a str,
+}
+
+impl Fields<'_> {
+    /// Returns the text that stands for the skill's meaning. Adding the body's start ranks no better.
+    pub fn summary(&self) -> String {
+        format!("{}: {} {}", in_words(self.name), self.description, self.when_to_use)
+    }
 }
 
 /// A skill's weighted terms. Making them is most of the cost of indexing, and needs no index.
@@ -71,6 +80,7 @@ impl Terms {
         terms.extend(SUMMARY.weigh(&summary));
         let shortness = (fields.body.len() as f32 / SHORTEST_BODY_BYTES).min(1.0);
         terms.extend(Weighting { typical_terms: BODY.typical_terms * shortness, ..BODY }.weigh(fields.body));
+        terms.extend(file_kinds::of_names(fields.name));
         Self(add_up(terms))
     }
 }
@@ -92,8 +102,7 @@ impl Weighting {
 
 /// The distinct terms of a query. One that occurs once weighs 1.
 pub(crate) fn of_query(query: &str) -> Vec<(Term, f32)> {
-    let mut terms =
-        add_up(Analyzer.tokenize(query).iter().map(|term| (TermHash::embed(term), 1.0)).collect());
+    let mut terms = add_up(Analyzer.tokenize(query).iter().map(|term| (term_of(term), 1.0)).collect());
     for (_, count) in &mut terms {
         *count *= (QUERY_SATURATION + 1.0) / (QUERY_SATURATION + *count);
     }

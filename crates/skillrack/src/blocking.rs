@@ -25,10 +25,12 @@ use skillrack_sdk::FileInfo;
 use crate::hooks::HookOutcome;
 use crate::invoke::files::Contents;
 use crate::invoke::{Call, DryRun, ToolCheck};
-use crate::rack::{self, Event, RackBuilder, Skill};
-use crate::session::{self, Fork, Hit, Invocation, SessionBuilder, ToolAnswer};
+use crate::rack::{self, Event, RackBuilder, SearchWork, Skill};
+use crate::session::{self, Budget, Fork, Hit, Invocation, SessionBuilder, ToolAnswer};
 use crate::source::Mount;
-use crate::types::{Approval, Caller, Error, ErrorKind, HookEvent, OpenRequest, Result, ToolCall};
+use crate::types::{
+    Approval, Caller, Error, ErrorKind, HookEvent, Listing, ListingFormat, OpenRequest, Result, ToolCall,
+};
 
 /// Lives as long as any rack, session or subscriber that uses it.
 #[derive(Debug)]
@@ -145,6 +147,7 @@ impl Rack {
         fn replace_source(mount: Mount) -> Result<()>;
         fn remove_source(name: &str; name) -> Result<()>;
         fn set_priority(name: &str, priority: i32; name) -> Result<()>;
+        fn prepare_search() -> Result<SearchWork>;
         fn close();
     }
 }
@@ -183,6 +186,7 @@ impl Session {
         fn find(name: &str; name) -> Option<Skill>;
         fn search(caller: Caller, query: &str, limit: usize; query) -> Vec<Hit>;
         fn suggest(message: &str; message) -> Vec<Hit>;
+        fn listing_for(message: &str, budget: Budget, format: ListingFormat; message) -> Listing;
         fn contents(skill: &Skill; skill) -> Result<Contents>;
         fn files(skill: &Skill; skill) -> Result<Vec<FileInfo>>;
         fn read_file(skill: &Skill, path: &str; skill, path) -> Result<Vec<u8>>;

@@ -46,8 +46,8 @@ pub use invoke::files::{Contents, EmbeddedCommand};
 pub use invoke::{Call, ContextChange, DryRun, Inline, Message, Rendered, Role, ToolCheck};
 pub use policy::ToolMapping;
 pub use rack::{
-    Changes, Event, Events, FlagSignal, Flags, Rack, RackBuilder, RankRequest, Ranker, Skill, SourceInfo,
-    SourceState, Status,
+    Changes, Event, Events, FlagSignal, Flags, Rack, RackBuilder, RankRequest, Ranker, SearchProgress,
+    SearchStep, SearchWork, Skill, SourceInfo, SourceState, Status,
 };
 pub use session::{
     Budget, Canceller, Fork, Hit, Invocation, Session, SessionBuilder, ToolAnswer, ToolContent,

@@ -20,7 +20,6 @@ mod open_requests;
 mod random_restarts;
 mod remote;
 mod saving;
-mod search;
 mod support;
 mod tools;
 mod touch;

@@ -9,10 +9,12 @@ mod new;
 mod prompt;
 mod run;
 mod search;
+mod semantic;
 mod serve;
 mod show;
 mod skill_diagnostics;
 mod sources;
+mod triggers;
 mod trust;
 mod watch;
 
@@ -35,6 +37,8 @@ pub enum Command {
     Run(run::Run),
     /// Rank skills for a task
     Search(search::Search),
+    /// Test that requests find the skills that they should
+    Triggers(triggers::Triggers),
     /// Find faults in skills, plugins and source libraries
     Check(check::Check),
     /// List the sources, by priority
@@ -61,6 +65,7 @@ impl Command {
             Self::Prompt(command) => command.run(app).await,
             Self::Run(command) => command.run(app).await,
             Self::Search(command) => command.run(app).await,
+            Self::Triggers(command) => command.run(app).await,
             Self::Check(command) => command.run(app).await,
             Self::Sources => sources::run(app).await,
             Self::Watch(command) => command.run(app).await,

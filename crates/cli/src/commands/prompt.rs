@@ -8,6 +8,7 @@ use clap::Args;
 use serde_json::json;
 use skillrack::{Budget, Listing, ListingFormat};
 
+use super::semantic::SemanticOptions;
 use crate::app::App;
 use crate::failure::Outcome;
 use crate::output::{self, Table, count, style};
@@ -25,13 +26,25 @@ pub struct Prompt {
     /// Write the <available_skills> element of the Agent Skills standard
     #[arg(long)]
     xml: bool,
+    /// Over budget, keep the descriptions of the skills that fit this message
+    #[arg(long = "for", value_name = "MESSAGE")]
+    message: Option<String>,
+    #[command(flatten)]
+    semantic: SemanticOptions,
 }
 
 impl Prompt {
     pub async fn run(self, app: &App) -> Outcome {
-        let session = app.whole_session().await?;
+        let session = match self.message {
+            Some(_) => self.semantic.ready_session(app).await?,
+            None => app.whole_session().await?,
+        };
         let format = if self.xml { ListingFormat::Xml } else { ListingFormat::Lines };
-        let listing = session.listing_as(Budget::for_context(self.context_tokens), format);
+        let budget = Budget::for_context(self.context_tokens);
+        let listing = match &self.message {
+            Some(message) => session.listing_for(message, budget, format).await,
+            None => session.listing_as(budget, format),
+        };
         if app.options.json {
             output::json(&json!(listing))?;
         } else {

@@ -7,6 +7,7 @@ use serde_json::json;
 use skillrack::Caller;
 
 use super::run::Who;
+use super::semantic::SemanticOptions;
 use crate::app::App;
 use crate::failure::Outcome;
 use crate::output::{self, Table, style};
@@ -22,14 +23,16 @@ pub struct Search {
     /// Search only the skills that this caller may invoke
     #[arg(long = "as", value_name = "WHO")]
     caller: Option<Who>,
+    #[command(flatten)]
+    semantic: SemanticOptions,
 }
 
 impl Search {
     pub async fn run(self, app: &App) -> Outcome {
-        let session = app.whole_session().await?;
+        let session = self.semantic.ready_session(app).await?;
         let (query, mut hits) = (self.query.join(" "), Vec::new());
         for caller in self.caller.map_or(vec![Caller::Model, Caller::User], |who| vec![who.into()]) {
-            hits.extend(app.spinner.during("Indexing", session.search(caller, &query, self.limit)).await);
+            hits.extend(session.search(caller, &query, self.limit).await);
         }
         let mut seen = std::collections::HashSet::new();
         hits.retain(|hit| seen.insert(hit.skill.name().to_owned()));

@@ -9,6 +9,7 @@ use clap::{Args, ValueHint};
 use skillrack::{ErrorKind, Event, Rack, Watch};
 use skillrack_serve::{Error, Http, Server};
 
+use super::semantic::{SemanticOptions, prepare_in_background};
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 use crate::output;
@@ -37,6 +38,8 @@ pub struct Serve {
     /// Look for changes every two seconds in place of waiting for events, as network mounts need
     #[arg(long)]
     poll: bool,
+    #[command(flatten)]
+    semantic: SemanticOptions,
 }
 
 impl Serve {
@@ -48,8 +51,13 @@ impl Serve {
             output::note("--mcp-config has no effect without --include-mcp");
         }
         let watch = if self.poll { Watch::Poll } else { Watch::Events };
-        let rack = app.open(|rack| if include_mcp { rack } else { rack.without("mcp") }.watch(watch)).await?;
+        let rack = app
+            .open(|rack| {
+                self.semantic.apply(if include_mcp { rack } else { rack.without("mcp") }.watch(watch))
+            })
+            .await?;
         report_diagnostics(rack);
+        prepare_in_background(rack);
 
         let mut server =
             Server::new(rack).on_diagnostic(|diagnostic| output::tell_diagnostics(&[diagnostic]));

@@ -59,6 +59,21 @@ impl Spinner {
         }
     }
 
+    /// Does as [`during`](Self::during), and asks for the message again before each tick.
+    pub async fn following<T>(&self, message: impl Fn() -> String, work: impl Future<Output = T>) -> T {
+        let follow = async {
+            loop {
+                tokio::time::sleep(TICK).await;
+                self.say(&message());
+            }
+        };
+        let first = message();
+        tokio::select! {
+            outcome = self.during(&first, work) => outcome,
+            never = follow => never,
+        }
+    }
+
     pub fn say(&self, message: &str) {
         self.bar.iter().for_each(|bar| bar.set_message(super::one_line(message)));
     }

@@ -1,10 +1,12 @@
 //! The list of skills that a model is shown, fitted to a budget.
 
+mod favoured;
 mod format;
 mod row;
 
 use row::{Detail, Row};
 
+pub use favoured::list_favouring;
 pub use format::Format;
 
 /// The width that every description is first cut to.

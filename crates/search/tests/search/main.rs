@@ -1,9 +1,12 @@
 //! Tests of the public interface.
 
 mod changes;
+mod file_kinds;
 mod languages;
 mod ranking;
 mod showing;
+mod storing;
+mod vectors;
 mod words;
 
 use skillrack_search::{Fields, Index};

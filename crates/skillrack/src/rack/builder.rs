@@ -9,6 +9,7 @@ use skillrack_exec::{Executor, LocalExecutor};
 use skillrack_files::Extractor;
 use skillrack_permission::{LocalResolver, Origin, Resolver, Rule, Rules};
 
+use super::index::SearchOptions;
 use super::{Core, CoreParts, Flags, Rack, Ranker, Skill};
 use crate::hooks::HookHandler;
 use crate::plan::Composition;
@@ -59,6 +60,7 @@ pub struct RackBuilder {
     watch: Watch,
     pool: Option<SourcePool>,
     services: Services,
+    search: SearchOptions,
 }
 
 impl RackBuilder {
@@ -75,6 +77,7 @@ impl RackBuilder {
             keep_extracted: false,
             watch: Watch::Off,
             pool: None,
+            search: SearchOptions::default(),
             services: Services {
                 executor: Arc::new(LocalExecutor::new()),
                 resolver: Box::new(LocalResolver),
@@ -225,7 +228,27 @@ impl RackBuilder {
         self
     }
 
-    /// Ranks searches by this, in place of the built-in index.
+    /// Says whether searches also rank by meaning, whatever the configuration says. It needs the feature
+    /// `semantic`. The default model is downloaded by the first search, or by [`Rack::prepare_search`].
+    pub fn semantic_search(mut self, is_on: bool) -> Self {
+        self.search.semantic = Some(is_on);
+        self
+    }
+
+    /// Also ranks by meaning, with the model in this folder. Nothing is downloaded.
+    pub fn search_model(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.search.model = Some(folder.into());
+        self
+    }
+
+    /// Says whether the search index and the vectors are kept in the cache folder, where other processes
+    /// find them. They tell which words each skill holds, so by default they stay in memory.
+    pub fn search_cache(mut self, is_on: bool) -> Self {
+        self.search.uses_cache = is_on;
+        self
+    }
+
+    /// Lets this adjust or replace the built-in ranking.
     pub fn ranker(mut self, ranker: impl Ranker + 'static) -> Self {
         self.services.ranker = Some(Box::new(ranker));
         self
@@ -264,7 +287,18 @@ impl RackBuilder {
             extractor.keep();
         }
         let (composition, services, pool, watch) = (self.composition, self.services, self.pool, self.watch);
-        Ok(Rack(Core::open(CoreParts { places, composition, services, extractor, pool, watch }).await))
+        Ok(Rack(
+            Core::open(CoreParts {
+                places,
+                composition,
+                services,
+                extractor,
+                pool,
+                watch,
+                search: self.search,
+            })
+            .await,
+        ))
     }
 
     fn places(&mut self) -> Result<Places> {

@@ -23,6 +23,8 @@ pub use builder::RackBuilder;
 pub(crate) use builder::Services;
 pub use events::{Changes, Event, Events};
 pub use flags::{FlagSignal, Flags};
+pub(crate) use index::Scores;
+pub use index::{SearchProgress, SearchStep, SearchWork};
 pub(crate) use layer::Layer;
 pub(crate) use nested::{MAX_NESTED_DEPTH, NestedFolder};
 pub use ranker::{RankRequest, Ranker};
@@ -67,7 +69,7 @@ pub(crate) struct Core {
     pub(crate) pool: SourcePool,
     pub(crate) extractor: Arc<Extractor>,
     pub(crate) events: broadcast::Sender<Event>,
-    pub(crate) index: tokio::sync::RwLock<index::SearchIndex>,
+    pub(crate) search: index::Search,
     owns_pool: bool,
     published: Arc<Published>,
     reloader: Arc<Reloader>,
@@ -82,6 +84,7 @@ struct CoreParts {
     /// The host's pool. Without one, the rack makes its own, which watches as `watch` says.
     pool: Option<SourcePool>,
     watch: Watch,
+    search: index::SearchOptions,
 }
 
 impl Rack {
@@ -105,9 +108,11 @@ impl Rack {
         report::sources(&self.0.snapshot())
     }
 
-    /// Returns what arose in loading settings, sources and skills.
+    /// Returns what arose in loading settings, sources and skills, and in searching them.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        report::diagnostics(&self.0.published, &self.0.pool)
+        let mut all = report::diagnostics(&self.0.published, &self.0.pool);
+        all.extend(self.0.search.diagnostics());
+        all
     }
 
     /// Returns the events from now on.
@@ -170,6 +175,7 @@ impl Rack {
     ///
     /// It is final: the rack reloads nothing and starts no source from then on.
     pub async fn close(&self) {
+        self.0.search.close();
         self.0.reloader.close().await;
         if self.0.owns_pool {
             self.0.pool.close().await;
@@ -181,7 +187,7 @@ impl Rack {
 
 impl Core {
     async fn open(parts: CoreParts) -> Arc<Self> {
-        let CoreParts { places, composition, services, extractor, pool, watch } = parts;
+        let CoreParts { places, composition, services, extractor, pool, watch, search } = parts;
         let owns_pool = pool.is_none();
         let pool = pool.unwrap_or_else(|| SourcePool::new(watch));
         let (places, events) = (Arc::new(places), events::channel());
@@ -191,8 +197,8 @@ impl Core {
         let hooks = Runner::new(services.executor.clone(), services.hook_handler.clone(), places.cwd.clone());
         let published = Arc::new(Published::new(Announcer(events.downgrade()), &extractor));
         let reloader = Reloader::new(places.clone(), pool.clone(), published.clone(), composition, hooks);
-        let index = Default::default();
-        let core = Self { places, services, pool, extractor, events, index, owns_pool, published, reloader };
+        let search = index::Search::new(search, &places, Announcer(events.downgrade()));
+        let core = Self { places, services, pool, extractor, events, search, owns_pool, published, reloader };
         core.reloader.start().await;
         Arc::new(core)
     }

@@ -2,15 +2,17 @@
 
 use std::time::Instant;
 
-use skillrack_render::{ListEntry, ListOptions, list};
+use skillrack_render::{ListEntry, ListOptions, list_favouring};
 
-use super::Hit;
+use super::search::{Hit, search};
 use crate::rack::{Restriction, Skill, Snapshot};
 use crate::settings::DEFAULT_BUDGET_FRACTION;
 use crate::state::Conversation;
 use crate::types::{AuditAction, Caller, Listing, ListingFormat};
 
 const CHARACTERS_PER_TOKEN: f64 = 4.0;
+/// How many skills may keep their descriptions for one message.
+const MOST_FAVOURED: usize = 10;
 
 /// How much room a listing has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,18 +38,40 @@ impl Budget {
 }
 
 pub(super) fn listing(conversation: &Conversation, budget: Budget, format: ListingFormat) -> Listing {
-    let (began, view) = (Instant::now(), conversation.view());
+    let began = Instant::now();
+    audited(conversation, began, fit(conversation, &[], budget, format))
+}
+
+pub(super) async fn listing_for(
+    conversation: &Conversation,
+    message: &str,
+    budget: Budget,
+    format: ListingFormat,
+) -> Listing {
+    let began = Instant::now();
+    let mut listing = fit(conversation, &[], budget, format);
+    if !(listing.shortened.is_empty() && listing.omitted.is_empty()) {
+        let favoured = search(conversation, Caller::Model, message, MOST_FAVOURED).await;
+        listing = fit(conversation, &favoured, budget, format);
+    }
+    audited(conversation, began, listing)
+}
+
+fn fit(conversation: &Conversation, favoured: &[Hit], budget: Budget, format: ListingFormat) -> Listing {
+    let view = conversation.view();
     let mut skills = view.skills(conversation);
     skills.retain(|skill| skill.is_offered_to(Caller::Model));
     let width = width_of(conversation, budget, &view.snapshot);
     let never_cut = |skill: &Skill| skill.layer().mounted.mount.policy.never_cut;
-    audited(conversation, began, write(skills.iter(), &view.snapshot, width, format, never_cut))
+    let position = |hit: &Hit| skills.iter().position(|skill| skill.name() == hit.skill.name());
+    let favoured: Vec<_> = favoured.iter().filter_map(position).collect();
+    write(skills.iter(), &favoured, &view.snapshot, width, format, never_cut)
 }
 
 pub(super) fn listing_among(conversation: &Conversation, skills: &[Skill], budget: Budget) -> Listing {
     let (began, snapshot) = (Instant::now(), conversation.core().snapshot());
     let width = width_of(conversation, budget, &snapshot);
-    let listing = write(skills.iter(), &snapshot, width, ListingFormat::Lines, |_| false);
+    let listing = write(skills.iter(), &[], &snapshot, width, ListingFormat::Lines, |_| false);
     audited(conversation, began, listing)
 }
 
@@ -60,6 +84,7 @@ fn audited(conversation: &Conversation, began: Instant, listing: Listing) -> Lis
 pub(super) fn listing_of(conversation: &Conversation, hits: &[Hit]) -> String {
     write(
         hits.iter().map(|hit| &hit.skill),
+        &[],
         &conversation.core().snapshot(),
         usize::MAX,
         ListingFormat::Lines,
@@ -81,6 +106,7 @@ fn width_of(conversation: &Conversation, budget: Budget, snapshot: &Snapshot) ->
 
 fn write<'a>(
     skills: impl Iterator<Item = &'a Skill>,
+    favoured: &[usize],
     snapshot: &Snapshot,
     budget: usize,
     format: ListingFormat,
@@ -101,7 +127,7 @@ fn write<'a>(
     });
     let max_description =
         snapshot.setup.settings.max_description.unwrap_or(ListOptions::default().max_description);
-    list(&entries.collect::<Vec<_>>(), &ListOptions { budget, max_description, format })
+    list_favouring(&entries.collect::<Vec<_>>(), favoured, &ListOptions { budget, max_description, format })
 }
 
 fn note(skill: &Skill) -> Option<String> {

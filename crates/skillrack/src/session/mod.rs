@@ -138,6 +138,12 @@ impl Session {
         listing::listing(&self.0, budget, format)
     }
 
+    /// Does as [`listing_as`](Self::listing_as), but if that must cut anything, the skills that best fit the
+    /// user's message keep their descriptions. Such a listing changes with the message.
+    pub async fn listing_for(&self, message: &str, budget: Budget, format: ListingFormat) -> Listing {
+        listing::listing_for(&self.0, message, budget, format).await
+    }
+
     /// Lists just these skills, in this order, and never passes the budget: here any skill may be cut.
     #[doc(hidden)]
     pub fn listing_among(&self, skills: &[Skill], budget: Budget) -> Listing {

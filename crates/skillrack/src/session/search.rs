@@ -1,16 +1,14 @@
 //! Finds the skills that fit a task.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use skillrack_catalog::Record;
-use skillrack_search::worth_showing;
+use skillrack_search::{MOST_SHOWN, best, count_worth_showing};
 
-use crate::rack::{Placed, RankRequest, Skill};
+use crate::rack::{Placed, RankRequest, Scores, Skill};
 use crate::state::{Conversation, View};
 use crate::types::Caller;
-
-const MAX_SUGGESTIONS: usize = 5;
 
 /// One result of a search.
 #[derive(Clone, Debug)]
@@ -22,60 +20,73 @@ pub struct Hit {
     pub score: f32,
 }
 
+struct Ranking {
+    hits: Vec<Hit>,
+    /// The least score that is worth a suggestion.
+    floor: f32,
+}
+
 pub(super) async fn search(
     conversation: &Conversation,
     caller: Caller,
     query: &str,
     limit: usize,
 ) -> Vec<Hit> {
-    match rank_by_host(conversation, caller, query, limit).await {
-        Some(hits) => hits,
-        None => rank_by_index(conversation, caller, query, limit).await,
-    }
+    rank(conversation, caller, query, limit).await.hits
 }
 
 pub(super) async fn suggest(conversation: &Conversation, message: &str) -> Vec<Hit> {
-    if let Some(hits) = rank_by_host(conversation, Caller::Model, message, MAX_SUGGESTIONS).await {
-        return hits;
-    }
-    let mut hits = rank_by_index(conversation, Caller::Model, message, MAX_SUGGESTIONS).await;
-    let scores: Vec<_> = (0..).zip(hits.iter().map(|hit| hit.score)).collect();
-    hits.truncate(worth_showing(&scores).len());
+    let Ranking { mut hits, floor } = rank(conversation, Caller::Model, message, MOST_SHOWN).await;
+    hits.truncate(count_worth_showing(hits.iter().map(|hit| hit.score), floor));
     hits
+}
+
+async fn rank(conversation: &Conversation, caller: Caller, query: &str, limit: usize) -> Ranking {
+    let core = conversation.core();
+    let scores = core.search.scores(core, query).await;
+    match rank_by_host(conversation, &scores, caller, query, limit).await {
+        Some(ranking) => ranking,
+        None => Ranking { hits: best_offered(conversation, &scores, caller, limit), floor: scores.floor },
+    }
 }
 
 /// Returns nothing if the host has no ranker, or if it fails.
 async fn rank_by_host(
     conversation: &Conversation,
+    scores: &Scores,
     caller: Caller,
     query: &str,
     limit: usize,
-) -> Option<Vec<Hit>> {
+) -> Option<Ranking> {
     let ranker = conversation.core().services.ranker.as_ref()?;
     let mut skills = conversation.view().skills(conversation);
     skills.retain(|skill| skill.is_offered_to(caller));
-    let ranked = ranker.rank(RankRequest::new(query, &skills, limit)).await;
+    let address = |record: &Arc<Record>| Arc::as_ptr(record).addr();
+    let by_record: HashMap<_, _> = scores.records().map(address).zip(&scores.values).collect();
+    let score_of = |skill: &Skill| by_record.get(&address(&skill.placed.record)).map_or(0.0, |score| **score);
+    let built_in: Vec<_> = skills.iter().map(score_of).collect();
+    let ranked = ranker.rank(RankRequest::new(query, &skills, limit).with_scores(&built_in)).await;
     let mut ranked = ranked
-        .inspect_err(|cause| tracing::warn!(cause, "the ranker failed, so the built-in index answers"))
+        .inspect_err(|cause| tracing::warn!(cause, "the ranker failed, so the built-in scores answer"))
         .ok()?;
     ranked.retain(|(_, score)| !score.is_nan());
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     ranked.retain(|(index, _)| seen.insert(*index));
     let hit = |(index, score): (usize, f32)| Some(Hit { skill: skills.get(index)?.clone(), score });
-    Some(ranked.into_iter().filter_map(hit).take(limit).collect())
+    let hits = ranked.into_iter().filter_map(hit).take(limit).collect();
+    Some(Ranking { hits, floor: ranker.floor().unwrap_or(scores.floor) })
 }
 
 /// Judging every match would cost more than ranking, so this takes the best and widens if too few are left.
-async fn rank_by_index(conversation: &Conversation, caller: Caller, query: &str, limit: usize) -> Vec<Hit> {
-    let index = conversation.core().search_index().await;
+fn best_offered(conversation: &Conversation, scores: &Scores, caller: Caller, limit: usize) -> Vec<Hit> {
     let view = conversation.view();
     let mut wanted = limit.saturating_mul(2);
     loop {
-        let ranked = index.index.search(query, wanted, &|_| true);
+        let ranked = best(&scores.values, wanted);
         let hits: Vec<_> = view.judged(conversation, |judge| {
-            let hit = |(id, score): &(u32, f32)| {
-                Some(Hit { skill: judge.skill(placed(&view, index.records.get(id)?)?), score: *score })
+            let hit = |&(position, score): &(usize, f32)| {
+                Some(Hit { skill: judge.skill(placed(&view, scores.record(position)?)?), score })
             };
             ranked.iter().filter_map(hit).filter(|hit| hit.skill.is_offered_to(caller)).take(limit).collect()
         });

@@ -17,7 +17,7 @@ pub(crate) const MANAGED_PRIORITY: i32 = 900;
 
 const FORMAT_VERSION: u32 = 1;
 const KEYS: &[&str] =
-    &["$schema", "version", "sources", "flags", "agents", "fork", "mcpServers", "otherAgents"];
+    &["$schema", "version", "sources", "flags", "agents", "fork", "mcpServers", "otherAgents", "search"];
 const SOURCE_KEYS: &[&str] = &[
     "name",
     "library",
@@ -45,6 +45,7 @@ pub(crate) struct Config {
     pub(crate) managed_mcp_servers: Object,
     /// Whether the skills folders of other agents are read.
     pub(crate) other_agents: bool,
+    pub(crate) search: super::search::SearchConfig,
     /// The required items that were left out, each with its name and its fault.
     pub(crate) lost_required: Vec<(String, Diagnostic)>,
     /// The managed file, if it has an error.
@@ -154,6 +155,7 @@ impl Config {
             self.managed_mcp_servers.clone_from(&servers);
         }
         self.mcp_servers.extend(servers);
+        self.search.merge(places, top, fields);
         self.other_agents = fields.boolean(top, "otherAgents").unwrap_or(self.other_agents);
     }
 }
@@ -200,7 +202,7 @@ fn deadline(object: &Object, fields: &mut Fields<'_>) -> Option<Duration> {
     })
 }
 
-fn report_unknown(object: &Object, known: &[&str], severity: Severity, fields: &mut Fields<'_>) {
+pub(super) fn report_unknown(object: &Object, known: &[&str], severity: Severity, fields: &mut Fields<'_>) {
     for (key, value) in object {
         let is_known = known
             .iter()

@@ -7,6 +7,7 @@ mod files;
 mod json_file;
 mod marketplace_policy;
 mod merge;
+mod search;
 mod server_policy;
 mod stray_rules;
 mod system_policy;

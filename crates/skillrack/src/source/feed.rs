@@ -13,6 +13,7 @@ use super::{Instance, Watched};
 
 /// The latest listing of a source, or of one nested folder in it. Racks share it.
 pub(crate) struct Feed {
+    pub(crate) index: super::index::LatestIndex,
     instance: Arc<Instance>,
     nested: Option<PathBuf>,
     owner: u64,
@@ -77,6 +78,7 @@ impl Feed {
             instance,
             nested,
             state: watch::Sender::default(),
+            index: Default::default(),
             queued: Mutex::default(),
             listeners: Mutex::default(),
         })

@@ -66,6 +66,8 @@ pub enum ErrorKind {
     DamagedSession,
     /// A saved session was written by a later release, in a format that this one cannot read.
     NewerVersion,
+    /// The model for ranking by meaning cannot be downloaded, read or run.
+    ModelFailed,
 }
 
 impl ErrorKind {
@@ -95,6 +97,7 @@ impl ErrorKind {
             Self::Storage => "storage",
             Self::DamagedSession => "damaged_session",
             Self::NewerVersion => "newer_version",
+            Self::ModelFailed => "model_failed",
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Search, suggestions and a host's ranker.
 
-use skillrack::{BoxFuture, Caller, Hit, RankRequest, Ranker, Skill};
+use skillrack::{BoxFuture, Caller, RankRequest, Ranker, Skill};
 use skillrack_tests::Sandbox;
 
-use crate::support::open;
+use crate::{describe, names, open, scored};
 
 fn shelf() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -16,10 +16,6 @@ fn shelf() -> Sandbox {
         sandbox.write(format!("{place}/.claude/skills/{name}/SKILL.md"), format!("---\n{header}\n---\n"));
     }
     sandbox
-}
-
-fn names(hits: &[Hit]) -> Vec<&str> {
-    hits.iter().map(|hit| hit.skill.name()).collect()
 }
 
 #[tokio::test]
@@ -69,7 +65,11 @@ async fn a_hosts_ranker_sees_only_what_is_offered_and_its_slips_do_no_harm() {
         fn rank<'a>(&'a self, request: RankRequest<'a>) -> BoxFuture<'a, Result<Vec<(usize, f32)>, String>> {
             assert!(matches!((request.query, request.limit), ("Hello", 5) | ("Hi", 1)), "{request:?}");
             assert_eq!(request.skills.iter().map(Skill::name).collect::<Vec<_>>(), ["invoices", "migrate"]);
-            Box::pin(async { Ok(vec![(0, 0.1), (0, f32::NAN), (7, 9.0), (1, 0.2), (1, 0.3)]) })
+            Box::pin(async { Ok(vec![(0, 0.25), (0, f32::NAN), (7, 9.0), (1, 0.2), (1, 0.3)]) })
+        }
+
+        fn floor(&self) -> Option<f32> {
+            Some(0.0)
         }
     }
     let sandbox = shelf();
@@ -94,4 +94,32 @@ async fn the_index_answers_for_a_ranker_that_fails() {
         ["invoices"]
     );
     assert!(session.suggest("Thanks, that is all for today").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_ranker_gets_the_built_in_scores_and_its_suggestions_keep_the_floor() {
+    struct Unchanged;
+    impl Ranker for Unchanged {
+        fn rank<'a>(&'a self, request: RankRequest<'a>) -> BoxFuture<'a, Result<Vec<(usize, f32)>, String>> {
+            Box::pin(async move { Ok(request.scores.iter().copied().enumerate().collect()) })
+        }
+    }
+    let (sandbox, task) = (shelf(), "Write a migration for the Postgres tables of invoices");
+    let session = sandbox.rack().ranker(Unchanged).open().await.unwrap().session();
+    let built_in = open(&sandbox).await.search(Caller::Model, task, 9).await;
+    assert_eq!(scored(&session.search(Caller::Model, task, 9).await), scored(&built_in));
+    assert_eq!(names(&session.suggest(task).await), ["migrate"]);
+    assert_eq!(session.search(Caller::Model, "Thanks, that is all for today", 9).await.len(), 2);
+    assert!(session.suggest("Thanks, that is all for today").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_task_that_names_a_file_favours_the_skill_for_its_kind() {
+    let sandbox = Sandbox::new();
+    describe(&sandbox, "pdf", "Read and write documents.");
+    describe(&sandbox, "finance", "Compare quarterly revenue with the budget.");
+    let session = open(&sandbox).await;
+    let task = "Take the revenue from report.pdf, compare it with the quarterly budget, and explain the gap";
+    assert_eq!(names(&session.search(Caller::Model, &task.replace('.', " "), 1).await), ["finance"]);
+    assert_eq!(names(&session.search(Caller::Model, task, 1).await), ["pdf"]);
 }
