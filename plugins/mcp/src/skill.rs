@@ -24,7 +24,7 @@ pub(crate) struct Skill {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Content {
     /// The Skills extension, with a manifest.
-    Listed(Manifest),
+    WithManifest(Manifest),
     /// The Skills extension, generated on demand.
     Dynamic,
     /// FastMCP's older convention: the listing has no header, and the manifest is a resource,
@@ -38,7 +38,7 @@ impl Content {
     /// Returns nothing if the files have no digests.
     pub(crate) fn manifest(&self) -> Option<&Manifest> {
         match self {
-            Self::Listed(manifest) => Some(manifest),
+            Self::WithManifest(manifest) => Some(manifest),
             Self::Resource(manifest) => manifest.as_ref(),
             Self::Dynamic | Self::Prompt { .. } => None,
         }
@@ -55,7 +55,7 @@ impl Skill {
         let entry: model::Skill = serde_json::from_value(entry).map_err(|error| error.to_string())?;
         entry.validate().map_err(|error| error.to_string())?;
         let content = match entry.resources {
-            SkillResources::Files(files) => Content::Listed(Manifest::new(&entry.uri, files)?),
+            SkillResources::Files(files) => Content::WithManifest(Manifest::new(&entry.uri, files)?),
             _ => Content::Dynamic,
         };
         Self::new(entry.uri, entry.frontmatter.name, frontmatter, content)
@@ -121,7 +121,7 @@ impl Skill {
         let mut entry =
             Entry::new(key(label, &self.uri), name).with_namespace(label).with_revision(&self.revision);
         entry.origin = Some(label.to_owned());
-        entry.volatile = !matches!(self.content, Content::Listed(_));
+        entry.volatile = !matches!(self.content, Content::WithManifest(_));
         // Given a blank description and no body, the host would fetch the file for its first line.
         entry.head = format!("{}{}\n", header::synthesize(&self.frontmatter), self.name).into_bytes();
         entry

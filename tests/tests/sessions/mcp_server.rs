@@ -21,13 +21,18 @@ struct Shelf {
 pub struct McpServer {
     server: HttpServer,
     shelf: Arc<Mutex<Shelf>>,
+    /// It answers nothing while this is held.
+    pub stall: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl McpServer {
     pub fn start() -> Self {
         let shelf = Arc::<Mutex<Shelf>>::default();
         let served = shelf.clone();
+        let stall = Arc::<tokio::sync::Mutex<()>>::default();
+        let stalled = stall.clone();
         let server = HttpServer::start(move |request| {
+            drop(stalled.blocking_lock());
             let Ok(message) = serde_json::from_str::<Value>(&request.body) else {
                 return (405, "text/plain", "".into());
             };
@@ -40,7 +45,7 @@ impl McpServer {
             };
             (200, "application/json", reply.to_string())
         });
-        Self { server, shelf }
+        Self { server, shelf, stall }
     }
 
     /// Returns its entry for `.mcp.json`.

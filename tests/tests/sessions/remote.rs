@@ -1,5 +1,7 @@
 //! The host rules of the MCP Skills extension, numbered as in docs/mcp-client.md.
 
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use skillrack::Approval::{ForSession, Once, Refused};
 use skillrack::{Call, Caller, ErrorKind, Invocation, Rack, Subject, ToolCall, Verdict};
@@ -253,4 +255,32 @@ async fn rule_16_nothing_is_written_to_disk() {
     for folder in ["home", "project", "tmp"] {
         assert_eq!(std::fs::read_dir(sandbox.path(folder)).unwrap().count(), 0, "{folder}");
     }
+}
+
+#[tokio::test]
+async fn a_stalled_server_takes_no_calls_from_another() {
+    let (sandbox, stalled, healthy) = (Sandbox::new(), McpServer::start(), McpServer::start());
+    for server in [&stalled, &healthy] {
+        server.put("x", json!({}), "Go.", &[("notes.md", "Notes.")]);
+        server.put("unlisted", json!({}), "Go.", &[]);
+    }
+    let session = connect(&sandbox, &[("stalled", &stalled), ("healthy", &healthy)]).await.session();
+    let (skill, stall) = (session.skill("stalled:x").unwrap(), stalled.stall.lock().await);
+    let mut calls = FuturesUnordered::new();
+    // Each kind alone is enough to take all the calls of a source.
+    for _ in 0..16 {
+        calls.push(session.contents(&skill).map(|it| it.is_ok()).boxed());
+        calls.push(session.read_file(&skill, "notes.md").map(|it| it.is_ok()).boxed());
+        calls.push(session.find("stalled:skill://unlisted/SKILL.md").map(|it| it.is_some()).boxed());
+    }
+
+    for _ in 0..3 {
+        tokio::select! {
+            biased;
+            _ = calls.next() => panic!("the healthy server waited for a call to the stalled one"),
+            contents = session.dry_run(Call::by_user("healthy:x")) => assert!(contents.is_ok()),
+        }
+    }
+    drop(stall);
+    assert!(calls.all(std::future::ready).await, "a call that waited for its turn has failed");
 }

@@ -23,7 +23,11 @@ impl Fault {
 
     pub(super) fn to_diagnostic(&self, skill: &Skill) -> Diagnostic {
         let message = format!("`{}` is left out of the Skills extension: {}", skill.name(), self.cause);
-        skill.path().into_iter().fold(Diagnostic::warning("serve-left-out", message), Diagnostic::at)
+        let diagnostic = Diagnostic::warning("serve-left-out", message);
+        match skill.path() {
+            Some(path) => diagnostic.at(path),
+            None => diagnostic,
+        }
     }
 
     pub(super) fn in_skill(cause: impl ToString) -> Self {

@@ -59,7 +59,7 @@ pub(crate) async fn contents(skill: &Skill) -> Result<Contents> {
 pub(crate) async fn list(conversation: &Conversation, skill: &Skill) -> Result<Vec<FileInfo>> {
     let record = skill.placed.record.clone();
     let held = conversation.state.lock().revision_in_context(skill).filter(|_| !record.entry.volatile);
-    let files = skill.layer().mounted.call(move |source| {
+    let files = skill.call_source(move |source| {
         let key = &record.entry.key;
         let files = record.entry.folder.as_deref().map_or_else(|| visible_files(source, key), list_folder)?;
         match held {
@@ -83,7 +83,7 @@ pub(crate) async fn read_file(conversation: &Conversation, skill: &Skill, path: 
     let record = skill.placed.record.clone();
     let revision =
         conversation.state.lock().revision_in_context(skill).unwrap_or_else(|| skill.revision().to_owned());
-    let bytes = skill.layer().mounted.call(move |source| match &record.entry.folder {
+    let bytes = skill.call_source(move |source| match &record.entry.folder {
         _ if is_skill_file(&record.entry, &path) => Ok(None),
         Some(folder) => read_in_folder(folder, &path, MAX_FILE_BYTES).map(Some),
         None => source.read_file(&record.entry.key, &revision, &path).map(Some),

@@ -224,7 +224,7 @@ pub(crate) async fn read(skill: &Skill) -> Result<Arc<Document>> {
 
 async fn fetch(skill: &Skill) -> Result<Document> {
     let key = skill.entry().key.clone();
-    let document = skill.layer().mounted.call(move |source| read_document(source, &key)).await;
+    let document = skill.call_source(move |source| read_document(source, &key)).await;
     document.map_err(|cause| Error::from_source(format_args!("read `{}`", skill.name()), &cause))
 }
 
@@ -240,7 +240,9 @@ pub(super) fn parse(skill: &Skill, document: &Document) -> Result<SkillFile> {
 
 async fn unlisted(layer: &Arc<Layer>, name: &str) -> Option<Placed> {
     let wanted = name.to_owned();
-    let record = layer.mounted.call(move |source| {
+    // The namespace of a remote name says which server is asked.
+    let origin = name.split_once(':').map(|(namespace, _)| namespace);
+    let record = layer.mounted.call_for(origin, move |source| {
         let entry = source.find(&wanted)?.filter(|entry| entry_fault(entry).is_none());
         Ok(entry.and_then(|entry| read_record(source, entry).ok()))
     });

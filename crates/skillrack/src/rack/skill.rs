@@ -225,6 +225,17 @@ impl Skill {
     pub(crate) fn layer(&self) -> &Layer {
         &self.placed.layer
     }
+
+    /// Calls its source. Where a remote source has several origins, such as servers, each has a share of the calls.
+    pub(crate) async fn call_source<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&dyn skillrack_sdk::SkillSource) -> skillrack_sdk::Result<T> + Send + 'static,
+    ) -> skillrack_sdk::Result<T> {
+        let (layer, origin) = (self.layer(), self.entry().origin.as_deref());
+        let shares_its_source = self.trust() == Trust::Remote
+            && layer.records.iter().any(|record| record.entry.origin.as_deref() != origin);
+        layer.mounted.call_for(origin.filter(|_| shares_its_source), call).await
+    }
 }
 
 fn header_allows(header: &Header, caller: Caller) -> bool {

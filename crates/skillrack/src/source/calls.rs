@@ -1,11 +1,14 @@
 //! Bounds the calls that are under way in one source, and tells which of them hang.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// How many of a source's calls one of its origins may have, so that a stalled server leaves the rest.
+const CALLS_PER_ORIGIN: usize = 4;
 
 pub(super) struct Calls {
     capacity: usize,
@@ -17,6 +20,8 @@ pub(super) struct Calls {
 #[derive(Default)]
 struct Ledger {
     admitted: HashMap<u64, Admitted>,
+    /// By origin. One lasts while a call holds it or waits at it.
+    shares: HashMap<String, Weak<Semaphore>>,
     next_number: u64,
     is_closed: bool,
 }
@@ -31,7 +36,8 @@ struct Admitted {
 pub(super) struct Ticket {
     calls: Arc<Calls>,
     number: u64,
-    permit: Option<OwnedSemaphorePermit>,
+    share: Option<Arc<Semaphore>>,
+    permits: Vec<OwnedSemaphorePermit>,
 }
 
 impl Calls {
@@ -49,7 +55,7 @@ impl Calls {
         let number = ledger.next_number;
         ledger.next_number += 1;
         ledger.admitted.insert(number, Admitted { since: Instant::now(), deadline, is_running: false });
-        Some(Ticket { calls: self.clone(), number, permit: None })
+        Some(Ticket { calls: self.clone(), number, share: None, permits: Vec::new() })
     }
 
     /// Admits no more calls, and says whether it was open until now.
@@ -86,9 +92,22 @@ impl Calls {
 }
 
 impl Ticket {
-    /// Waits until fewer calls run than the source may have.
+    /// Makes the call count against the share of one of the source's origins too.
+    pub(super) fn charge_to(&mut self, origin: &str) {
+        let shares = &mut self.calls.ledger.lock().shares;
+        self.share = shares.get(origin).and_then(Weak::upgrade).or_else(|| {
+            let share = Arc::new(Semaphore::new(CALLS_PER_ORIGIN));
+            shares.retain(|_, share| share.strong_count() > 0);
+            shares.insert(origin.to_owned(), Arc::downgrade(&share));
+            Some(share)
+        });
+    }
+
+    /// Waits until fewer calls run than its origin may have, and then than the source may have.
     pub(super) async fn wait_for_turn(&mut self) {
-        self.permit = self.calls.permits.clone().acquire_owned().await.ok();
+        for limit in self.share.take().into_iter().chain([self.calls.permits.clone()]) {
+            self.permits.extend(limit.acquire_owned().await);
+        }
         if let Some(call) = self.calls.ledger.lock().admitted.get_mut(&self.number) {
             call.is_running = true;
         }

@@ -20,7 +20,19 @@ impl Mounted {
         &self,
         call: impl FnOnce(&dyn SkillSource) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let ticket = self.instance.admit(self.mount.deadline).ok_or_else(closed)?;
+        self.call_for(None, call).await
+    }
+
+    /// Does as [`call`](Self::call), within the share of calls that one origin has.
+    pub(crate) async fn call_for<T: Send + 'static>(
+        &self,
+        origin: Option<&str>,
+        call: impl FnOnce(&dyn SkillSource) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let mut ticket = self.instance.admit(self.mount.deadline).ok_or_else(closed)?;
+        if let Some(origin) = origin {
+            ticket.charge_to(origin);
+        }
         self.instance.call(ticket, self.mount.deadline, call).await
     }
 }

@@ -70,7 +70,7 @@ impl Server {
     /// After a failed check, returns the skill's entry if that has changed, and tells the host.
     pub(super) fn newer(&self, skill: &Skill) -> Result<Option<Arc<Skill>>> {
         match skill.content {
-            Content::Listed(_) | Content::Dynamic => {}
+            Content::WithManifest(_) | Content::Dynamic => {}
             // The listing says nothing of these files, so the host has nothing to learn.
             Content::Resource(_) => {
                 let is_newer =

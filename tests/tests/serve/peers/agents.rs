@@ -136,3 +136,30 @@ fn codex_takes_the_manuals_setting_where_rules_allow_commands() {
         run_and_check(&network, &sandbox, &model, agent, &set_up);
     });
 }
+
+#[test]
+fn only_claude_code_passes_on_the_whole_of_a_very_long_skill() {
+    in_own_network(|network| {
+        for agent in CodingAgent::ALL {
+            let load = |name| Reply::tool(&agent.mcp_tool("skillrack", "Skill"), json!({ "skill": name }));
+            let model = ModelServer::start([load("long"), load("longer"), Reply::text("Done.")]);
+            let sandbox = Sandbox::new();
+            const LINE: &str = "Knead the dough, and then let it rest for a while.\n";
+            sandbox.skill("home", "long", "", &LINE.repeat(30_000 / LINE.len()));
+            sandbox.skill("home", "longer", "", &LINE.repeat(70_000 / LINE.len()));
+            network.agents(&sandbox, &model);
+
+            let lines = ["Add the server", "Run the agent from a script"].map(|it| manual_line(it, agent));
+            network.shell(&sandbox, &lines.join("\n"));
+
+            let kept: Vec<_> =
+                model.tool_results().iter().map(|it| it.matches(LINE.trim()).count()).collect();
+            assert_eq!(kept[0], 30_000 / LINE.len(), "{agent:?}");
+            assert_eq!(
+                kept[1] == 70_000 / LINE.len(),
+                agent == CodingAgent::ClaudeCode,
+                "{agent:?} {kept:?}"
+            );
+        }
+    });
+}
