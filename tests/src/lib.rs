@@ -7,6 +7,8 @@ mod lifeline;
 mod model;
 mod opencode;
 mod sandbox;
+#[cfg(unix)]
+mod unruly;
 
 pub use agents::CodingAgent;
 pub use http::{HttpRequest, HttpServer};
@@ -14,6 +16,12 @@ pub use lifeline::{Lifeline, patiently};
 pub use model::{DUMMY_KEY, ModelServer, Reply};
 pub use opencode::{OwnNetwork, in_own_network, peer};
 pub use sandbox::{Finished, Sandbox, dist, skill_text};
+#[cfg(unix)]
+pub use unruly::{Unruly, UnrulyAnswer, eventually};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/isolation.md")]
+struct IsolationManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]

@@ -7,7 +7,7 @@ use crate::{Args, Task, dist};
 
 pub const TASK: Task = Task {
     name: "bench",
-    options: "[listing] [limits] [search] [pool] [session] [reload] [http]",
+    options: "[listing] [limits] [search] [pool] [session] [reload] [isolation] [http]",
     about: "Measure target/dist beside the floor and its peers; fails if a target is missed",
     run,
 };

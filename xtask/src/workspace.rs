@@ -1,6 +1,6 @@
 //! Where the workspace is, and running Cargo in it.
 
-use std::env::{self, consts};
+use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -58,8 +58,10 @@ impl Artifacts {
     }
 
     pub fn shared_library(&self, target: &str) -> Result<PathBuf> {
+        // It may have been built for another system.
+        let is_library = |file: &&str| [".so", ".dylib", ".dll"].iter().any(|suffix| file.ends_with(suffix));
         let files = self.of(target).filter_map(|message| message["filenames"].as_array()).flatten();
-        let path = files.filter_map(Value::as_str).find(|file| file.ends_with(consts::DLL_SUFFIX));
+        let path = files.filter_map(Value::as_str).find(is_library);
         path.map(PathBuf::from).with_context(|| format!("Cargo built no shared library named {target}"))
     }
 

@@ -105,6 +105,32 @@ fn a_vendors_library_loads_beside_the_standard_one_and_follows_its_folder() {
     assert!(second.stderr.contains("SKILL.md:4: \"bin/ship.sh\" is not one of"), "{}", second.stderr);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_vendor_gives_a_version_a_namespace_and_a_target_and_keeps_executable_bits() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = Scratch::with(&[
+        ("tools/ship/SKILL.md", SKILL),
+        ("tools/ship/bin/ship.sh", "no first line"),
+        ("tools/ship/notes.md", ""),
+    ]);
+    fs::set_permissions(scratch.path("tools/ship/bin/ship.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    let host =
+        String::from_utf8(Command::new("rustc").args(["--print", "host-tuple"]).output().unwrap().stdout);
+    let host = host.unwrap().trim().to_owned();
+    let built =
+        scratch.bundle(&["--from", "@tools", "--version=2.5.0-rc.1", "--namespace=acme", "--target", &host]);
+    let source = built.open("tools");
+
+    let path = Path::new(built.stdout.lines().last().unwrap());
+    assert!(path.parent().unwrap().ends_with(&host), "{path:?}");
+    assert_eq!(testing::load(path).description().version, "2.5.0-rc.1");
+    let entries = Collected::gather(|listing| source.list(listing)).unwrap().entries;
+    assert_eq!(entries[0].namespace.as_deref(), Some("acme"));
+    let wanted = [FileInfo::new("bin/ship.sh", 13).with_executable(true), FileInfo::new("notes.md", 0)];
+    assert_eq!(source.files("ship").unwrap(), wanted);
+}
+
 #[test]
 fn every_error_is_reported_and_nothing_is_built() {
     let scratch = Scratch::with(&[
@@ -148,6 +174,10 @@ fn wrong_usage_is_explained() {
         (&["--from", "@bundled", "--id=../up"], "lower-case letters"),
         (&["--from", "@bundled", "--id", "acme-"], "inner hyphens"),
         (&["--id", "acme"], "--id needs --from"),
+        (&["--version", "1.0.0"], "--version needs --from"),
+        (&["--from", "@bundled", "--id=a", "--version=1.0"], "is not like 1.2.3"),
+        (&["--from", "@bundled", "--id=a", "--namespace=a:b"], "the namespace"),
+        (&["--from", "@bundled", "--id=a", "--target=../a-b"], "the target"),
         (&["--from"], "--from needs a value"),
         (&["--form", "x"], "unexpected argument `--form`"),
     ] {

@@ -2,6 +2,7 @@
 
 mod codex;
 mod http;
+mod isolation;
 mod library;
 mod limits;
 mod listing;
@@ -19,7 +20,7 @@ use report::Report;
 use skillrack::{Environment, Rack, RackBuilder};
 
 /// The listing comes first: a child's peak memory starts from its parent's, which the others raise.
-const PARTS: [&str; 7] = ["listing", "limits", "search", "pool", "session", "reload", "http"];
+const PARTS: [&str; 8] = ["listing", "limits", "search", "pool", "session", "reload", "isolation", "http"];
 
 struct Bench {
     release: PathBuf,
@@ -52,6 +53,9 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
     }
     if is_wanted("reload") {
         runtime.block_on(reload::measure(&bench))?;
+    }
+    if is_wanted("isolation") {
+        runtime.block_on(isolation::measure(&bench))?;
     }
     if is_wanted("http") {
         runtime.block_on(http::measure(&bench))?;

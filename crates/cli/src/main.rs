@@ -6,6 +6,8 @@ mod commands;
 mod failure;
 mod options;
 mod output;
+mod own_program;
+mod provider_argument;
 
 use std::process::ExitCode;
 
@@ -27,6 +29,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    skillrack::serve_if_child();
     commands::completions::answer_shell();
     let (command, options) = match parse() {
         Ok(parsed) => parsed,
@@ -53,8 +56,6 @@ fn parse() -> Result<(Command, Options), clap::Error> {
 
 fn run(command: Command, options: Options) -> Outcome {
     let mut builder = match command {
-        // It blocks, so a signal handler would only keep a signal from ending it.
-        Command::Examine(command) => return command.run(&options),
         Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use clap::{ArgMatches, Args, FromArgMatches, ValueHint};
 use skillrack::{Environment, Rack, RackBuilder};
 
+use crate::own_program;
+use crate::provider_argument::ProviderArgument;
+
 // A doc comment here would replace each command's own description.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Options of every command")]
@@ -21,9 +24,9 @@ pub struct Options {
     /// Load a Claude Code plugin from a folder
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub plugin_dir: Vec<PathBuf>,
-    /// Load a source library, trusted
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub provider: Vec<PathBuf>,
+    /// Load a source library, trusted; FILE='{"key": "value"}' gives it options
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, value_parser = ProviderArgument::parser())]
+    pub provider: Vec<ProviderArgument>,
     /// Load the MCP servers in a file like .mcp.json
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub mcp_config: Vec<PathBuf>,
@@ -105,7 +108,12 @@ impl Options {
         builder = self.add_dir.iter().fold(builder, RackBuilder::add_dir);
         builder = self.skills_dir.iter().fold(builder, RackBuilder::skills_dir);
         builder = self.plugin_dir.iter().fold(builder, RackBuilder::plugin_dir);
-        builder = self.provider.iter().fold(builder, RackBuilder::provider_file);
+        builder = self.provider.iter().map(ProviderArgument::mount).fold(builder, RackBuilder::mount);
+        // On Windows a child cannot yet keep a library's printing out of its answers.
+        builder = builder.isolate_libraries(cfg!(unix));
+        if let Ok(program) = own_program::path() {
+            builder = builder.isolation_program(program);
+        }
         builder = self.mcp_config.iter().fold(builder, RackBuilder::mcp_config);
         builder = self.without.iter().fold(builder, RackBuilder::without);
         builder = self.allow.iter().fold(builder, RackBuilder::allow);

@@ -1,4 +1,5 @@
-//! Loads each library that is named, and prints its skills and their files.
+//! Loads each library that is named, and prints its skills and their files. The tests also use it
+//! as the program that runs an isolated library.
 
 #![allow(clippy::print_stdout)]
 
@@ -9,6 +10,7 @@ use skillrack_loader::{Library, LoadOptions};
 use skillrack_sdk::{Collected, Context};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    skillrack_loader::serve_if_child();
     for path in env::args_os().skip(1) {
         let library = Library::load(path.as_ref(), &LoadOptions::new(env!("CARGO_PKG_VERSION")))?;
         let source = library.open(Context::new("{}"))?;

@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 /// A library that cannot be used. It displays as one line that names the file and the cause.
 #[derive(Clone, Debug)]
@@ -34,6 +37,15 @@ impl LoadError {
     pub fn hint(&self) -> &'static str {
         self.cause.code_and_hint().1
     }
+
+    /// Whether an isolated library's process failed, so that the same file may load another time.
+    pub fn is_transient(&self) -> bool {
+        use Cause::{Crashed, Garbled, Memory, NoProcess, Overdue, Overwritten};
+        matches!(
+            self.cause,
+            Crashed { .. } | Overdue(_) | Memory(_) | Garbled | NoProcess { .. } | Overwritten
+        )
+    }
 }
 
 impl fmt::Display for LoadError {
@@ -50,7 +62,7 @@ fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 pub(crate) enum Cause {
     #[error("cannot be read: {0}")]
     Unreadable(String),
@@ -83,6 +95,24 @@ pub(crate) enum Cause {
     Description(String),
     #[error("needs skillrack {required}, and this is {host}")]
     HostVersion { required: String, host: String },
+    #[error("its process ended ({status}){}", after_printing(.last_output.as_deref()))]
+    Crashed { status: String, last_output: Option<String> },
+    #[error("its process gave no answer within {0:?}, and was killed")]
+    Overdue(Duration),
+    #[error("its process, or one listing, passed the memory limit of {} MiB, so the process was killed", .0 >> 20)]
+    Memory(u64),
+    #[error("its process wrote something that is no answer to the host's pipe, and was killed")]
+    Garbled,
+    #[error("its source is closed")]
+    Closed,
+    #[error("its file has been overwritten, so the build that was loaded cannot start again")]
+    Overwritten,
+    #[error("the program that would run it, {program}, cannot be started: {cause}")]
+    NoProcess { program: String, cause: String },
+}
+
+fn after_printing(line: Option<&str>) -> String {
+    line.map(|line| format!(" after it printed: {line}")).unwrap_or_default()
 }
 
 impl Cause {
@@ -116,6 +146,19 @@ impl Cause {
             Self::Description(_) => ("library-description", "tell the library's author"),
             Self::HostVersion { .. } => {
                 ("library-host-version", "use versions of skillrack and the library that match")
+            }
+            Self::Crashed { .. } | Self::Garbled | Self::Closed => {
+                ("library-crashed", "tell the library's author")
+            }
+            Self::Overdue(_) => {
+                ("library-overdue", "look for a call that never returns, or raise the deadline")
+            }
+            Self::Memory(_) => ("library-memory", "raise its memory limit, or tell the library's author"),
+            Self::Overwritten => {
+                ("library-overwritten", "install a new build by renaming it over the old one")
+            }
+            Self::NoProcess { .. } => {
+                ("library-no-process", "install the `skillrack` program, or have the host name its path")
             }
         }
     }

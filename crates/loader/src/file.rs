@@ -73,8 +73,8 @@ impl LibraryFile {
 }
 
 /// Tells one content of a path from the next.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stamp {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
     pub(crate) length: u64,
     modified: Option<SystemTime>,
     #[cfg(unix)]
@@ -82,6 +82,11 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    /// Looks at the file that `path` leads to now.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::of)
+    }
+
     fn of(metadata: &Metadata) -> Self {
         Self {
             length: metadata.len(),

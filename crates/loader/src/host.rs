@@ -7,6 +7,8 @@ use skillrack_sdk::__boundary::contain;
 use skillrack_sdk::{Context, Error, Listing, Problem, Result};
 use tracing::Level;
 
+use crate::isolated::host_link;
+
 /// The `tracing` target of everything that a loaded library logs.
 const TARGET: &str = "skillrack::source";
 
@@ -37,10 +39,16 @@ impl Host {
     }
 
     pub(crate) fn logs(&self, level: u32) -> bool {
+        if let Some(link) = host_link() {
+            return link.logs(level);
+        }
         contain("the log", || Ok(at_level!(level, event_enabled))).unwrap_or(false)
     }
 
     pub(crate) fn log(&self, level: u32, module: &str, message: &str) {
+        if let Some(link) = host_link() {
+            return link.log(level, module, message);
+        }
         // A log that panics leaves nowhere to say so.
         let _ = contain("the log", || {
             at_level!(level, event, source = self.source, module, "{message}");

@@ -1,7 +1,8 @@
 //! Checks and opens skillrack source libraries.
 //!
-//! A library is trusted native code: it runs with all the rights of its host, and is never unloaded.
-//! The checks here catch accidents, and files that another user could have replaced.
+//! A library is trusted native code: it runs with all the rights of its host. The checks here catch accidents,
+//! and files that another user could have replaced. In the host's process it is never unloaded; with
+//! [`LoadOptions::isolated`] it runs in a child, whose crash the host survives.
 //!
 //! ```no_run
 //! use skillrack_loader::{Library, LoadOptions};
@@ -20,6 +21,7 @@ mod c;
 mod error;
 mod file;
 mod host;
+mod isolated;
 mod library;
 #[cfg(unix)]
 mod ownership;
@@ -28,5 +30,8 @@ mod rust;
 pub mod testing;
 
 pub use error::LoadError;
+#[doc(hidden)]
+pub use file::Stamp;
 pub use file::libraries_in;
-pub use library::{Library, LoadOptions};
+pub use isolated::{Isolation, serve_if_child};
+pub use library::{Library, LoadOptions, check_isolated};

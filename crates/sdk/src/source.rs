@@ -40,6 +40,18 @@ pub trait SkillSource: Send + Sync + 'static {
     /// Ends processes and threads. It may be called twice, and while other calls are under way.
     fn close(&self) {}
 
+    /// Gives `take` the outcome of `get` for each key, in order. An isolated source saves a round trip for each.
+    #[doc(hidden)]
+    fn get_each(&self, keys: &[String], take: &mut dyn FnMut(Result<Document>)) {
+        keys.iter().for_each(|key| take(self.get(key)));
+    }
+
+    /// Returns how often an isolated source's process has failed, and why it last did.
+    #[doc(hidden)]
+    fn interruptions(&self) -> Option<(u64, Error)> {
+        None
+    }
+
     /// Closes, and lets the loader hand the test kit a panic that it caught in a library's `close`.
     #[doc(hidden)]
     fn try_close(&self) -> Result<()> {

@@ -54,8 +54,11 @@ pub use session::{
     ToolDefinition,
 };
 pub use settings::{Environment, TrustStore, project_root};
+pub use skillrack_loader::serve_if_child;
 pub use skillrack_sdk as sdk;
-pub use source::{BodyRequest, HostSkill, Mount, SourcePool, Start, Watch, check_library};
+pub use source::{
+    BodyRequest, HostSkill, Mount, SourcePool, Start, Watch, check_library, check_library_isolated,
+};
 pub use state::{ApprovalRequest, Approver, Subject};
 pub use types::{
     Approval, Attributes, AuditAction, AuditEvent, BoxFuture, Caller, Context, Decision, Diagnostic, Effort,

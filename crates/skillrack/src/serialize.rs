@@ -121,6 +121,7 @@ forms! {
             "priority": it.priority,
             "trust": it.trust,
             "library": it.library.as_deref().map(Path::to_string_lossy),
+            "isolated": it.isolated,
             "skills": it.skills,
             "state": state,
             "error": error,

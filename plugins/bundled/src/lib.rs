@@ -17,3 +17,4 @@ mod source;
 pub use source::BundledSource;
 
 const ID: &str = "bundled";
+const NAMESPACE: Option<&str> = None;

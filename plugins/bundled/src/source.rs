@@ -1,7 +1,9 @@
 //! Serves an embedded folder of skills.
 //!
 //! `cargo xtask bundle --from` compiles this file into a vendor's library too, so it takes nothing
-//! from its crate but `ID`.
+//! from its crate but `ID` and `NAMESPACE`.
+
+use std::collections::HashSet;
 
 use include_dir::{Dir, DirEntry, File, include_dir};
 use skillrack_sdk::{
@@ -14,6 +16,9 @@ static SKILLS: Dir<'_> = include_dir!("$SKILLRACK_BUNDLE_DIR");
 const REVISION: &str = env!("SKILLRACK_BUNDLE_REVISION");
 
 const SKILL_FILE: &str = "SKILL.md";
+
+/// Embedding drops a file's mode, so a vendor's bundle names its executable files in this one, a line each.
+const EXECUTABLES: &str = ".executables";
 
 /// The skills compiled into this library. It has no options, and never touches the disk.
 #[derive(Debug)]
@@ -35,7 +40,9 @@ impl SkillSource for BundledSource {
         let entries = SKILLS.entries().iter().filter_map(|entry| {
             let name = visible_name(entry)?;
             let file = file_in(entry.as_dir()?, SKILL_FILE)?;
-            Some(Entry::new(name, name).with_text(file.contents()).with_revision(REVISION))
+            let mut entry = Entry::new(name, name).with_text(file.contents()).with_revision(REVISION);
+            entry.namespace = crate::NAMESPACE.map(Into::into);
+            Some(entry)
         });
         listing.add_all(entries.collect());
         Ok(())
@@ -49,6 +56,10 @@ impl SkillSource for BundledSource {
         let mut files = Vec::new();
         collect_files(skill_folder(key)?, "", &mut files);
         files.retain(|file| file.path != SKILL_FILE);
+        let executables = SKILLS.get_file(EXECUTABLES).and_then(File::contents_utf8).unwrap_or_default();
+        let of_skill: HashSet<_> =
+            executables.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix('/')).collect();
+        files.iter_mut().for_each(|file| file.executable |= of_skill.contains(&*file.path));
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }
@@ -88,7 +99,6 @@ fn collect_files(folder: &Dir<'static>, prefix: &str, files: &mut Vec<FileInfo>)
         match entry {
             DirEntry::Dir(inner) => collect_files(inner, &format!("{prefix}{name}/"), files),
             DirEntry::File(file) => {
-                // Embedding drops the file's mode, so a script is known by its first line.
                 let bytes = file.contents();
                 let info = FileInfo::new(format!("{prefix}{name}"), bytes.len() as u64);
                 files.push(info.with_executable(bytes.starts_with(b"#!")));

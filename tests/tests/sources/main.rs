@@ -5,8 +5,10 @@
 mod composing;
 mod configured;
 mod health;
+mod isolated;
 mod lifetime;
 mod release;
+mod upgrades;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 

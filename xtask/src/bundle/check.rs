@@ -26,6 +26,8 @@ pub struct Skill {
     pub folder: PathBuf,
     /// Each file's path within the skill, and its bytes. `SKILL.md` is among them.
     pub files: Vec<(String, Vec<u8>)>,
+    /// The paths of those that their owner may execute.
+    pub executables: Vec<String>,
 }
 
 /// Reads every skill in `folder`, which may also be one skill. Prints diagnostics, and fails on an error.
@@ -84,7 +86,7 @@ impl Reader {
         if let Some(first) = self.skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(&name)) {
             self.refuse("duplicate-name", folder, format!("{} has the same name", first.folder.display()));
         }
-        let mut skill = Skill { name, folder: folder.to_owned(), files: Vec::new() };
+        let mut skill = Skill { name, folder: folder.to_owned(), files: Vec::new(), executables: Vec::new() };
         self.read_files(&mut skill, children, "")?;
         self.skills.push(skill);
         Ok(())
@@ -103,6 +105,7 @@ impl Reader {
                 documents.push(child);
             } else {
                 ensure!(skill.files.len() < MAX_FILES, "{} has more than {MAX_FILES} files", skill.name);
+                skill.executables.extend(is_executable(&child.metadata).then(|| relative.clone()));
                 skill.files.push((relative, self.read(&child)?));
             }
         }
@@ -176,6 +179,16 @@ impl Reader {
     fn leave_out(&mut self, path: &Path, reason: &str) {
         self.diagnostics.push(Diagnostic::new(Severity::Hint, "left-out", reason).at(path));
     }
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_metadata: &fs::Metadata) -> bool {
+    false
 }
 
 fn cannot_read(path: &Path) -> String {

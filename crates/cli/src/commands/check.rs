@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use skillrack::{ErrorKind, Rack, RackBuilder, Severity};
 use skillrack_check::{Finding, check_paths, check_session};
 
-use super::examine;
+use super::check_library;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
@@ -85,7 +85,7 @@ impl Check {
         let options = self.library_options.as_deref().unwrap_or("{}");
         let deadline = Duration::from_secs(self.deadline.into());
         for library in libraries {
-            let faults = examine::in_child(&library, options, deadline, &app.options);
+            let faults = check_library::faults(&library, options, deadline, &app.options);
             checked.findings.extend(
                 app.spinner.during("Checking a library", faults).await?.into_iter().map(Finding::from),
             );

@@ -1,8 +1,8 @@
 //! The commands, a file each.
 
 mod check;
+mod check_library;
 pub mod completions;
-mod examine;
 mod list;
 mod missing_skill;
 mod new;
@@ -53,8 +53,6 @@ pub enum Command {
     New(new::New),
     /// Print the script that completes commands and skill names
     Completions(completions::Completions),
-    #[command(name = examine::COMMAND, hide = true)]
-    Examine(examine::Examine),
 }
 
 impl Command {
@@ -73,7 +71,6 @@ impl Command {
             Self::Trust(command) => command.run(app),
             Self::New(command) => command.run(app),
             Self::Completions(command) => command.run(),
-            Self::Examine(command) => command.run(&app.options),
         }
     }
 }

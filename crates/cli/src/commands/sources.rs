@@ -67,7 +67,7 @@ impl Row {
     }
 
     fn json(&self) -> Value {
-        let mount = |it: &SourceInfo| json!({ "name": it.name, "priority": it.priority, "trust": it.trust.as_str(), "skills": it.skills });
+        let mount = |it: &SourceInfo| json!({ "name": it.name, "priority": it.priority, "trust": it.trust.as_str(), "skills": it.skills, "isolated": it.isolated });
         json!({
             "id": self.best.id,
             "version": self.best.version,
@@ -89,7 +89,7 @@ impl Row {
             (style::PLAIN, self.best.version.as_deref().unwrap_or("-")),
             (style::PLAIN, &priority),
             if self.error().is_some() { (style::ERROR, "failed") } else { (style::PLAIN, &*skills) },
-            (style::PLAIN, self.linkage()),
+            (style::PLAIN, if self.best.isolated { "isolated" } else { self.linkage() }),
             (style::DIM, &file),
         ]);
     }

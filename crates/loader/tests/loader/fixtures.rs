@@ -8,11 +8,12 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use skillrack_loader::testing::build_example;
-use skillrack_loader::{Library, LoadOptions};
-use skillrack_sdk::{Collected, SkillSource};
+use skillrack_loader::{Isolation, Library, LoadOptions};
+use skillrack_sdk::{Collected, Context, SkillSource, testkit};
 use tempfile::TempDir;
 
 pub static ALIEN: LazyLock<PathBuf> = LazyLock::new(|| build_example("fixture_alien"));
+pub static DUMP: LazyLock<PathBuf> = LazyLock::new(|| build_example("dump"));
 pub static NAMELESS: LazyLock<PathBuf> = LazyLock::new(|| build_example("fixture_nameless"));
 pub static PANICKY: LazyLock<PathBuf> = LazyLock::new(|| build_example("fixture_panicky"));
 pub static SPECIMEN: LazyLock<PathBuf> = LazyLock::new(|| build_example("fixture_specimen"));
@@ -84,6 +85,15 @@ pub fn set_mode(path: &Path, mode: u32) {
 
 pub fn options() -> LoadOptions {
     LoadOptions::new("0.1.0")
+}
+
+pub fn isolated(path: &Path) -> Library {
+    Library::load(path, &options().isolated(Isolation::new(&*DUMP))).unwrap()
+}
+
+/// Returns the test kit's findings, which for a specimen are not none: its answers disagree on purpose.
+pub fn test_kit_faults(library: &Library) -> Vec<skillrack_sdk::Problem> {
+    testkit::faults(library.description(), &|context| library.open(context), Context::new("{}"))
 }
 
 pub fn listed(source: &dyn SkillSource) -> Collected {

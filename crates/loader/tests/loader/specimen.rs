@@ -12,7 +12,7 @@ use skillrack_sdk::{
     SkillSource, Watch,
 };
 
-use crate::fixtures::{SPECIMEN, Shelf, listed};
+use crate::fixtures::{SPECIMEN, Shelf, isolated, listed, test_kit_faults};
 use crate::log;
 
 /// Checks a library that answers as `fixtures/specimen.rs` does. `tag` tells its lines in the log.
@@ -89,6 +89,20 @@ fn from_a_rust_library_with_its_own_allocator() {
 #[test]
 fn from_a_c_library_built_on_the_header_of_abi_1_0() {
     assert_is_specimen(&c_specimen(&Shelf::new()), "frozen c");
+}
+
+/// Checks that a process of its own changes nothing that a host or the test kit can see.
+pub fn assert_is_specimen_when_isolated(path: &Path, tag: &str) {
+    assert_is_specimen(&isolated(path), tag);
+    assert_eq!(test_kit_faults(&isolated(path)), test_kit_faults(&load(path)));
+}
+
+#[test]
+fn from_an_isolated_library() {
+    let shelf = Shelf::new();
+    let frozen = shelf.compile("specimen", "crates/loader/tests/abi-1.0/specimen.c", &[]);
+    assert_is_specimen_when_isolated(&frozen, "isolated frozen c");
+    assert_is_specimen_when_isolated(&SPECIMEN, "isolated current");
 }
 
 #[test]

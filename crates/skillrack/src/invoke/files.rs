@@ -107,9 +107,10 @@ pub(crate) async fn folder(
     let (record, extractor) = (skill.placed.record.clone(), conversation.core().extractor.clone());
     let (mounted, revision) = (&skill.layer().mounted, document.revision.clone());
     let id = format!("{}\0{}", mounted.name, record.entry.key);
+    let build = mounted.instance.provider.build;
     // A source with no revisions is given the digest of the text, which says nothing of the other files.
-    let version =
-        (revision != digest(&[&document.bytes])).then(|| format!("{}\0{revision}", mounted.mount.serial));
+    let version = (revision != digest(&[&document.bytes]))
+        .then(|| format!("{}\0{build:?}\0{revision}", mounted.mount.serial));
     let lease = mounted.call(move |source| {
         let key = &record.entry.key;
         let files = visible_files(source, key)?;

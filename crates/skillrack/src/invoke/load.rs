@@ -15,7 +15,7 @@ use crate::hooks::HookVerdict;
 use crate::policy::{Capabilities, Effects, SkillCall, Standing};
 use crate::rack::{Catalog, Layer, Placed, Skill};
 use crate::settings::{project_root, trust_hint};
-use crate::source::{read_document, read_record};
+use crate::source::{Lease, read_document, read_record};
 use crate::state::{Conversation, Permissions, View};
 use crate::types::{Caller, Decision, Error, ErrorKind, Header, Result};
 
@@ -38,17 +38,25 @@ pub(super) struct Loaded {
     pub(super) effects: Effects,
     /// For the user, the missing sources that might have had a skill of this name.
     pub(super) source_notes: Vec<String>,
+    /// Keeps an isolated library's build running until the call is over, so that an upgrade fails no call.
+    _lease: Option<Arc<Lease>>,
 }
 
 impl Loaded {
     /// Finds and reads a skill, and refuses one that is not for this caller.
     pub(super) async fn for_call(conversation: &Conversation, call: &Call) -> Result<Self> {
         let (mut replacements, mut has_reloaded) = (0, false);
-        let (view, skill, document) = loop {
+        let (view, skill, document, lease) = loop {
             let (view, skill) = resolve(conversation, call).await?;
+            let instance = skill.layer().mounted.instance.clone();
+            let lease = instance.provider.is_isolated.then(|| instance.lease());
+            if matches!(lease, Some(None)) && replacements < MAX_REPLACEMENTS {
+                replacements += 1;
+                continue;
+            }
             match read(&skill).await {
                 // Its source has been replaced since, and the snapshot already has the next.
-                Err(_) if skill.layer().mounted.instance.is_closed() && replacements < MAX_REPLACEMENTS => {
+                Err(_) if instance.is_closed() && replacements < MAX_REPLACEMENTS => {
                     replacements += 1;
                 }
                 // The listing is behind its source, and a reload settles which version is in force.
@@ -58,10 +66,11 @@ impl Loaded {
                     conversation.core().reload().await;
                     has_reloaded = true;
                 }
-                outcome => break (view, skill, outcome?),
+                outcome => break (view, skill, outcome?, lease.flatten()),
             }
         };
         let mut loaded = Self::new(conversation, view, skill.clone(), document)?;
+        loaded._lease = lease;
         check_header(conversation, &loaded.view, &skill, &loaded.file.header, call.caller)?;
         loaded.source_notes = loaded.view.snapshot.check_sources(skill.layer().mounted.mount.priority)?;
         loaded.check_fork_chain(&conversation.options.fork_chain)?;
@@ -83,7 +92,16 @@ impl Loaded {
         }
         let capabilities = conversation.capabilities(&view.snapshot, &skill);
         let effects = capabilities.effects(&file.header);
-        Ok(Self { view, skill, document, file, capabilities, effects, source_notes: Vec::new() })
+        Ok(Self {
+            view,
+            skill,
+            document,
+            file,
+            capabilities,
+            effects,
+            source_notes: Vec::new(),
+            _lease: None,
+        })
     }
 
     pub(super) fn check_trust(&self, conversation: &Conversation) -> Result<()> {

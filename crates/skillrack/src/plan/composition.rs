@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::isolation::IsolationDefaults;
 use super::standard::Standard;
 use crate::source::Mount;
 
@@ -10,6 +11,7 @@ use crate::source::Mount;
 pub(crate) struct Composition {
     pub(crate) standard: Standard,
     pub(crate) added: Vec<Mount>,
+    pub(crate) isolation: IsolationDefaults,
     /// Mount names and provider ids.
     pub(crate) without: HashSet<String>,
     /// The names of standard and configured mounts that the host has taken away since.
@@ -32,8 +34,14 @@ impl Composition {
         self.added.insert(place, mount);
     }
 
+    /// Whether `mount` may be a later form of `earlier`. The plan makes its own mounts anew each time, so only a
+    /// host's can be told by their serials.
+    pub(crate) fn may_continue(&self, earlier: &Mount, mount: &Mount) -> bool {
+        earlier.serial == mount.serial || !self.is_added(mount)
+    }
+
     /// Whether the host made this mount, rather than the standard table or the configuration.
-    pub(crate) fn is_added(&self, mount: &Mount) -> bool {
+    fn is_added(&self, mount: &Mount) -> bool {
         self.added.iter().any(|it| it.serial == mount.serial)
     }
 

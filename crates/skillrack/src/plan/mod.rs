@@ -2,6 +2,7 @@
 //! provider and opens no source.
 
 mod composition;
+mod isolation;
 mod restrictions;
 mod standard;
 
@@ -53,6 +54,16 @@ pub(crate) fn candidates(
         mounts.append(&mut found);
     }
     mounts.retain(|mount| mount.name.as_ref().is_none_or(|name| composition.wants(mount, name, name)));
+    for mount in &mut mounts {
+        // A change applies once the library has given its id, which is too late to keep it out of this process.
+        let name = mount.name.clone().unwrap_or_else(|| mount.code.guessed_id());
+        let changes =
+            configured(setup, composition).filter(|it| !is_new_mount(it) && it.name.as_ref() == Some(&name));
+        if changes.filter(|it| may_change(it, mount)).filter_map(|it| it.isolated).last() == Some(true) {
+            mount.isolated = Some(true);
+        }
+        composition.isolation.apply(mount, places);
+    }
     mounts
 }
 
@@ -72,7 +83,7 @@ pub(crate) fn settle_terms(
         names.insert(name.clone());
         let mut enabled = true;
         for change in changes.iter().filter(|it| it.name.as_ref() == Some(&name)) {
-            if mount.policy.exempt && !mount.policy.built_in && !change.managed {
+            if !may_change(change, &mount) {
                 let message = format!("only the managed configuration can change `{name}`");
                 diagnostics.push(Diagnostic::error("bad-setting", message).at(&change.file));
                 continue;
@@ -126,6 +137,10 @@ fn is_new_mount(item: &SourceConfig) -> bool {
     item.library.is_some() || item.provider.is_some()
 }
 
+fn may_change(change: &SourceConfig, mount: &Mount) -> bool {
+    change.managed || !mount.policy.exempt || mount.policy.built_in
+}
+
 fn real_file(mount: &Mount) -> Option<PathBuf> {
     mount.code.file().map(|path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()))
 }
@@ -158,6 +173,8 @@ fn configure(mut mount: Mount, item: &SourceConfig) -> Mount {
     mount.priority = item.priority.unwrap_or(mount.priority);
     mount.trust = item.trust.unwrap_or(mount.trust);
     mount.deadline = item.deadline.unwrap_or(mount.deadline);
+    mount.isolated = item.isolated.or(mount.isolated);
+    mount.memory_limit = item.memory_limit.unwrap_or(mount.memory_limit);
     mount.policy.required = item.required.unwrap_or(mount.policy.required);
     mount
 }

@@ -9,7 +9,7 @@ use crate::settings::{MANAGED_PRIORITY, Places, Setup, is_absent, trust_hint, un
 use crate::source::{Mount, MountPolicy, ProviderCode, Start, file_name};
 use crate::types::Trust;
 
-const IDS: [&str; 6] = ["managed", "user", "project", "plugin", "bundled", "mcp"];
+pub(super) const IDS: [&str; 6] = ["managed", "user", "project", "plugin", "bundled", "mcp"];
 
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 const MANAGED_SERVERS_MOUNT: &str = "mcp-managed";

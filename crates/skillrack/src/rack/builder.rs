@@ -156,6 +156,21 @@ impl RackBuilder {
         self.mount(Mount::library(file).trust(Trust::Local))
     }
 
+    /// Runs each library that is not skillrack's own in a process of its own, unless
+    /// [its mount](Mount::isolated) says otherwise. The default is `false`.
+    pub fn isolate_libraries(mut self, isolated: bool) -> Self {
+        self.composition.isolation.is_on = isolated;
+        self
+    }
+
+    /// Names the file of the program that runs isolated libraries: `skillrack`, or one that calls
+    /// [`serve_if_child`](crate::serve_if_child). The default is the
+    /// [release](Environment::release_dir)'s `bin/skillrack`, or else the `skillrack` on the path.
+    pub fn isolation_program(mut self, program: impl Into<PathBuf>) -> Self {
+        self.composition.isolation.program = Some(program.into());
+        self
+    }
+
     /// Mounts a source.
     pub fn mount(mut self, mount: Mount) -> Self {
         self.composition.added.push(mount);

@@ -101,6 +101,11 @@ impl Layer {
         self.successor.as_ref().map_or(&self.mounted, |(mounted, _)| mounted)
     }
 
+    /// Returns its feed, and then its successor's.
+    pub(super) fn feeds(&self) -> impl Iterator<Item = &Arc<Feed>> {
+        [&self.feed].into_iter().chain(self.successor.as_ref().map(|(_, feed)| feed))
+    }
+
     pub(super) fn newest_feed(&self) -> &Arc<Feed> {
         self.successor.as_ref().map_or(&self.feed, |(_, feed)| feed)
     }

@@ -199,7 +199,7 @@ impl Core {
         let reloader = Reloader::new(places.clone(), pool.clone(), published.clone(), composition, hooks);
         let search = index::Search::new(search, &places, Announcer(events.downgrade()));
         let core = Self { places, services, pool, extractor, events, search, owns_pool, published, reloader };
-        core.reloader.start().await;
+        Box::pin(core.reloader.start()).await;
         Arc::new(core)
     }
 
@@ -217,11 +217,12 @@ impl Core {
     }
 
     pub(crate) async fn load_all(&self) {
-        self.reloader.load_all().await;
+        // Boxed here and below, or every invocation's future would hold the whole state of a reload.
+        Box::pin(self.reloader.load_all()).await;
     }
 
     pub(crate) async fn reload(&self) {
-        self.reloader.reload().await;
+        Box::pin(self.reloader.reload()).await;
     }
 
     /// Lists a folder below the working directory, unless a session has it.

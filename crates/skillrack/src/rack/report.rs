@@ -24,6 +24,8 @@ pub struct SourceInfo {
     pub trust: Trust,
     /// Its library, unless it is part of this program.
     pub library: Option<PathBuf>,
+    /// Whether that library runs in a process of its own.
+    pub isolated: bool,
     /// How many skills it has, shadowed ones included.
     pub skills: usize,
     /// Whether it has been listed.
@@ -46,8 +48,15 @@ pub enum SourceState {
 }
 
 impl Layer {
+    /// Says why the new build that is to take over from this one has not.
+    fn upgrade_failure(&self) -> Option<String> {
+        let (_, feed) = self.successor.as_ref().filter(|(next, _)| next.is_upgrade_of(&self.mounted))?;
+        feed.state().failure
+    }
+
     pub(crate) fn state(&self) -> SourceState {
-        let state = self.newest_feed().state();
+        let is_upgrading = self.newest_mount().is_upgrade_of(&self.mounted);
+        let state = if is_upgrading { self.feed.state() } else { self.newest_feed().state() };
         let deadline = self.mounted.mount.deadline;
         if state.is_overdue(deadline) {
             return SourceState::Failed(overdue(deadline).to_string());
@@ -97,6 +106,7 @@ pub(super) fn sources(snapshot: &Snapshot) -> Vec<SourceInfo> {
         priority: mount.priority,
         trust: mount.trust,
         library: mount.code.file().map(Into::into),
+        isolated: mount.isolation().is_some(),
         skills: 0,
         state,
     };
@@ -117,6 +127,13 @@ pub(super) fn sources(snapshot: &Snapshot) -> Vec<SourceInfo> {
     let mut sources: Vec<_> = loaded.chain(failed).collect();
     sources.sort_by_key(|source| Reverse(source.priority));
     sources
+}
+
+pub(super) fn upgrade_failed(name: &str, fault: Diagnostic) -> Diagnostic {
+    let message = format!("`{name}` keeps its old build, since the new one failed: {}", fault.message);
+    let mut diagnostic = Diagnostic::error("upgrade-failed", message);
+    (diagnostic.path, diagnostic.hint) = (fault.path, fault.hint);
+    diagnostic.about_mount(name)
 }
 
 pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagnostic> {
@@ -144,6 +161,11 @@ pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagn
             let is_placed =
                 diagnostic.path.is_some() || diagnostic.skill().or(diagnostic.namespace()).is_some();
             all.push(if is_placed { diagnostic } else { diagnostic.about_mount(&layer.mounted.name) });
+        }
+        if let Some(cause) = layer.upgrade_failure() {
+            let mut fault = Diagnostic::error("source-failed", cause);
+            fault.path.clone_from(&layer.newest_mount().instance.provider.library);
+            all.push(upgrade_failed(&layer.mounted.name, fault));
         }
         all.extend(layer.records.iter().flat_map(|record| &record.diagnostics).cloned());
     }

@@ -29,6 +29,8 @@ const SOURCE_KEYS: &[&str] = &[
     "enabled",
     "required",
     "deadlineSeconds",
+    "isolated",
+    "memoryLimitMiB",
 ];
 
 /// The user's configuration with the managed one laid over it.
@@ -68,6 +70,9 @@ pub(crate) struct SourceConfig {
     pub(crate) enabled: Option<bool>,
     pub(crate) required: Option<bool>,
     pub(crate) deadline: Option<Duration>,
+    pub(crate) isolated: Option<bool>,
+    /// In bytes.
+    pub(crate) memory_limit: Option<u64>,
 }
 
 impl Config {
@@ -178,6 +183,10 @@ impl SourceConfig {
             enabled: fields.boolean(item, "enabled"),
             required: fields.boolean(item, "required"),
             deadline: deadline(item, fields),
+            isolated: fields.boolean(item, "isolated"),
+            memory_limit: fields.read(item, "memoryLimitMiB", "a whole number above 0", |value| {
+                value.as_u64().filter(|mebibytes| *mebibytes > 0)?.checked_mul(1 << 20)
+            }),
         };
         let mut refuse = |message| fields.report(Severity::Error, "bad-setting", message);
         if source.library.is_none() && source.provider.is_none() {

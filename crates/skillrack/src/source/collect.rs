@@ -80,7 +80,10 @@ pub(super) fn reread(
 
 /// Fetches a whole skill, bounded, and with a revision even if its source keeps none.
 pub(crate) fn read_document(source: &dyn SkillSource, key: &str) -> Result<Document> {
-    let mut document = source.get(key)?;
+    with_revision(source.get(key)?)
+}
+
+fn with_revision(mut document: Document) -> Result<Document> {
     if document.bytes.len() as u64 > MAX_SKILL_BYTES {
         return Err(too_large());
     }
@@ -91,8 +94,13 @@ pub(crate) fn read_document(source: &dyn SkillSource, key: &str) -> Result<Docum
 }
 
 /// Makes a record of an entry whose head did not suffice.
-pub(crate) fn read_record(source: &dyn SkillSource, mut entry: Entry) -> Result<Record, Diagnostic> {
-    let document = read_document(source, &entry.key).map_err(|cause| unreadable(&entry, &cause))?;
+pub(crate) fn read_record(source: &dyn SkillSource, entry: Entry) -> Result<Record, Diagnostic> {
+    let document = source.get(&entry.key);
+    record_of(entry, document)
+}
+
+fn record_of(mut entry: Entry, document: Result<Document>) -> Result<Record, Diagnostic> {
+    let document = document.and_then(with_revision).map_err(|cause| unreadable(&entry, &cause))?;
     (entry.head, entry.complete, entry.revision) = (document.bytes, true, document.revision);
     match parse(entry) {
         Parsed::Record(record) => Ok(record),
@@ -236,12 +244,13 @@ impl Found {
     }
 
     fn finish(mut self, source: &dyn SkillSource, known: impl Fn(Record) -> Arc<Record>) -> SourceListing {
-        for entry in std::mem::take(&mut self.unread) {
-            match read_record(source, entry) {
-                Ok(record) => self.add(known(record)),
-                Err(fault) => self.diagnostics.push(fault),
-            }
-        }
+        let keys: Vec<_> = self.unread.iter().map(|entry| entry.key.clone()).collect();
+        let mut unread = std::mem::take(&mut self.unread).into_iter();
+        source.get_each(&keys, &mut |document| match unread.next().map(|entry| record_of(entry, document)) {
+            Some(Ok(record)) => self.add(known(record)),
+            Some(Err(fault)) => self.diagnostics.push(fault),
+            None => {}
+        });
         // Batches seldom overlap, so with them in order the sort has only to check.
         self.runs.sort_by(|a, b| a.first().cmp(&b.first()));
         self.records.reserve_exact(self.runs.iter().map(Vec::len).sum());

@@ -1,11 +1,12 @@
 //! The latest listing of one source, kept up to date on a worker.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use skillrack_sdk::Result;
+use skillrack_sdk::{Error, Result, SkillSource};
 use tokio::sync::{Notify, watch};
 
 use super::collect::{self, SourceListing};
@@ -21,6 +22,8 @@ pub(crate) struct Feed {
     /// What to read once the current round is over.
     queued: Mutex<Option<Reread>>,
     listeners: Mutex<Vec<Weak<Notify>>>,
+    /// How many failures of an isolated source's process it has taken note of.
+    interruptions_seen: AtomicU64,
 }
 
 #[derive(Clone, Default)]
@@ -45,6 +48,10 @@ const MAX_ROUNDS: usize = 4;
 const FIRST_RETRY_DELAY: Duration = Duration::from_secs(1);
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(60);
 
+pub(super) fn retry_delay(earlier_failures: u32) -> Duration {
+    FIRST_RETRY_DELAY.saturating_mul(2_u32.saturating_pow(earlier_failures)).min(MAX_RETRY_DELAY)
+}
+
 impl FeedState {
     pub(crate) fn is_started(&self) -> bool {
         self.listed.is_some() || self.failure.is_some() || self.busy_since.is_some()
@@ -57,16 +64,13 @@ impl FeedState {
     fn after(&self, outcome: Result<Arc<SourceListing>>) -> Self {
         match outcome {
             Ok(listed) => Self { listed: Some(listed), ..Self::default() },
-            Err(cause) => {
-                let delay = FIRST_RETRY_DELAY.saturating_mul(2_u32.saturating_pow(self.failures_in_a_row));
-                Self {
-                    listed: self.listed.clone(),
-                    failure: Some(cause.to_string()),
-                    busy_since: None,
-                    retry_at: Some(Instant::now() + delay.min(MAX_RETRY_DELAY)),
-                    failures_in_a_row: self.failures_in_a_row.saturating_add(1),
-                }
-            }
+            Err(cause) => Self {
+                listed: self.listed.clone(),
+                failure: Some(cause.to_string()),
+                busy_since: None,
+                retry_at: Some(Instant::now() + retry_delay(self.failures_in_a_row)),
+                failures_in_a_row: self.failures_in_a_row.saturating_add(1),
+            },
         }
     }
 }
@@ -81,6 +85,7 @@ impl Feed {
             index: Default::default(),
             queued: Mutex::default(),
             listeners: Mutex::default(),
+            interruptions_seen: AtomicU64::new(0),
         })
     }
 
@@ -164,7 +169,7 @@ impl Feed {
             let before = self.state();
             // One file that reads well says nothing of the failure of a whole listing.
             let current = if before.failure.is_some() { Reread::Everything } else { current };
-            let mut after = before.after(self.read(current, before.listed.clone()));
+            let mut after = before.after(self.read(current, &before));
             let mut queued = self.queued.lock();
             reread = queued.take();
             if reread.is_some() {
@@ -185,29 +190,51 @@ impl Feed {
         }
     }
 
-    fn read(&self, reread: Reread, previous: Option<Arc<SourceListing>>) -> Result<Arc<SourceListing>> {
-        let pool = &self.instance.pool;
+    fn read(&self, reread: Reread, before: &FeedState) -> Result<Arc<SourceListing>> {
         self.instance.with_source(|source| {
-            if let (Reread::Files(files), Some(previous)) = (&reread, &previous)
-                && let Some(listed) = collect::reread(source, previous, files)
+            // A crash between listings shows as a failure until the next retry, and not only in the log.
+            if let Some(cause) = self.new_interruption(source)
+                && before.listed.is_some()
+                && before.failure.is_none()
             {
-                return Ok(listed);
+                return Err(cause);
             }
-            let mut latest = previous;
-            let mut round = 0;
-            loop {
-                let (outcome, targets) =
-                    collect::list(source, self.nested.as_deref(), latest.as_ref(), pool.is_watching());
-                // A failed listing may not have got as far as its watches.
-                let has_new_watches =
-                    (outcome.is_ok() || !targets.is_empty()) && pool.watch(self.owner, targets);
-                round += 1;
-                if !has_new_watches || round == MAX_ROUNDS {
-                    return outcome;
-                }
-                latest = Some(outcome?);
-            }
+            let outcome = self.read_from(source, reread, before.listed.clone());
+            // Skills that a crash made unreadable must not give their names to another source's.
+            self.new_interruption(source).map_or(outcome, Err)
         })
+    }
+
+    fn new_interruption(&self, source: &dyn SkillSource) -> Option<Error> {
+        let (count, cause) = source.interruptions()?;
+        (self.interruptions_seen.swap(count, Ordering::Relaxed) != count).then_some(cause)
+    }
+
+    fn read_from(
+        &self,
+        source: &dyn SkillSource,
+        reread: Reread,
+        previous: Option<Arc<SourceListing>>,
+    ) -> Result<Arc<SourceListing>> {
+        if let (Reread::Files(files), Some(previous)) = (&reread, &previous)
+            && let Some(listed) = collect::reread(source, previous, files)
+        {
+            return Ok(listed);
+        }
+        let pool = &self.instance.pool;
+        let mut latest = previous;
+        let mut round = 0;
+        loop {
+            let (outcome, targets) =
+                collect::list(source, self.nested.as_deref(), latest.as_ref(), pool.is_watching());
+            // A failed listing may not have got as far as its watches.
+            let has_new_watches = (outcome.is_ok() || !targets.is_empty()) && pool.watch(self.owner, targets);
+            round += 1;
+            if !has_new_watches || round == MAX_ROUNDS {
+                return outcome;
+            }
+            latest = Some(outcome?);
+        }
     }
 }
 

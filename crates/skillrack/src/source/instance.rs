@@ -24,7 +24,8 @@ const MAX_CALLS: usize = 16;
 const CLOSE_GRACE: Duration = Duration::from_secs(1);
 const CLOSE_DEADLINE: Duration = Duration::from_secs(5);
 
-/// Keeps an instance open. Only a rack's present mounts hold one: a `Skill` or an idle session does not.
+/// Keeps an instance open. A rack's present mounts hold one, and so does a call to an isolated library's
+/// skill. A `Skill` or an idle session does not.
 pub(crate) struct Lease {
     pub(crate) instance: Arc<Instance>,
 }

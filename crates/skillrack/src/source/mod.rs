@@ -11,6 +11,7 @@ mod mounted;
 mod nested_queue;
 mod pool;
 mod provider;
+mod providers;
 mod workers;
 
 pub(crate) use collect::{SourceListing, read_document, read_record};
@@ -23,6 +24,7 @@ pub use mount::{Mount, Start};
 pub(crate) use mounted::Mounted;
 pub(crate) use pool::Watched;
 pub use pool::{SourcePool, Watch};
-pub use provider::check_library;
 pub(crate) use provider::{Provider, ProviderCode, file_name};
+pub use provider::{check_library, check_library_isolated};
+pub(crate) use providers::LoadOutcome;
 pub(crate) use workers::overdue;

@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde_json::Value;
-use skillrack_loader::Library;
+use skillrack_loader::{Isolation, Library};
 use skillrack_sdk::{Context, Description, Provider, SkillSource};
 
 use super::HostSkill;
 use super::host_skill::HostSource;
-use super::provider::ProviderCode;
+use super::provider::{ProviderCode, ProviderKey};
 use crate::types::Trust;
 
 /// Below plugins, above bundled skills.
@@ -60,6 +60,11 @@ pub struct Mount {
     pub(crate) qualifier: Option<String>,
     pub(crate) start: Start,
     pub(crate) deadline: Duration,
+    /// `None` leaves it to the rack.
+    pub(crate) isolated: Option<bool>,
+    /// `None` stands for the `skillrack` on the path.
+    pub(crate) isolation_program: Option<PathBuf>,
+    pub(crate) memory_limit: u64,
     pub(crate) policy: MountPolicy,
     pub(crate) host_skills: Arc<HashMap<String, HostSkill>>,
 }
@@ -126,6 +131,9 @@ impl Mount {
             qualifier: None,
             start: Start::Eager,
             deadline: DEFAULT_DEADLINE,
+            isolated: None,
+            isolation_program: None,
+            memory_limit: Isolation::DEFAULT_MEMORY_LIMIT,
             policy: MountPolicy::default(),
             host_skills: Arc::default(),
         }
@@ -133,6 +141,16 @@ impl Mount {
 
     pub(crate) fn with_new_serial(self) -> Self {
         Self { serial: next_serial(), ..self }
+    }
+
+    pub(crate) fn isolation(&self) -> Option<Isolation> {
+        let program = self.isolation_program.as_deref().unwrap_or(Path::new("skillrack"));
+        (self.isolated == Some(true) && self.code.file().is_some())
+            .then(|| Isolation::new(program).deadline(self.deadline).memory_limit(self.memory_limit))
+    }
+
+    pub(crate) fn provider_key(&self) -> ProviderKey {
+        self.code.key(self.isolation())
     }
 
     /// Takes a library's relative path from `folder`.
@@ -196,6 +214,20 @@ impl Mount {
         self
     }
 
+    /// Says whether the library runs in a process of its own, so that the host survives its crash and a new
+    /// build can take over. Only a library file can: any other isolated mount fails. The default is
+    /// [the rack's](crate::RackBuilder::isolate_libraries).
+    pub fn isolated(mut self, isolated: bool) -> Self {
+        self.isolated = Some(isolated);
+        self
+    }
+
+    /// Sets the bytes of memory past which an isolated library's process is killed, on Linux. The default is 1 GiB.
+    pub fn memory_limit(mut self, bytes: u64) -> Self {
+        self.memory_limit = bytes;
+        self
+    }
+
     /// Refuses every invocation while this source has not been listed, since its skills might win.
     pub fn required(mut self) -> Self {
         self.policy.required = true;
@@ -232,7 +264,7 @@ impl fmt::Debug for Mount {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Mount")
-            .field("origin", &self.code.key())
+            .field("origin", &self.provider_key())
             .field("name", &self.name)
             .field("priority", &self.priority)
             .field("trust", &self.trust)

@@ -15,6 +15,16 @@ pub(crate) struct Mounted {
 }
 
 impl Mounted {
+    /// Whether this is another build of the isolated library that `earlier` runs, with the same options.
+    pub(crate) fn is_upgrade_of(&self, earlier: &Self) -> bool {
+        let (new, old) = (&self.instance.provider, &earlier.instance.provider);
+        new.is_isolated
+            && old.is_isolated
+            && new.build != old.build
+            && self.mount.code.file() == earlier.mount.code.file()
+            && self.mount.options == earlier.mount.options
+    }
+
     /// Calls the source on a worker, and gives up at the mount's deadline.
     pub(crate) async fn call<T: Send + 'static>(
         &self,

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use skillrack_model::Diagnostic;
+use skillrack_loader::Stamp;
 use skillrack_sdk::Context;
 use skillrack_watch::{Event, Mode, Options, Target, Watcher};
 
 use super::provider::{Provider, ProviderKey};
+use super::providers::{LoadOutcome, Providers};
 use super::workers::Workers;
 use super::{Instance, Lease, Mount};
 use crate::settings::Places;
@@ -56,6 +57,7 @@ pub(crate) trait Watched: Send + Sync {
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct InstanceKey {
     provider: ProviderKey,
+    build: Option<Stamp>,
     options: String,
     working_dir: Option<PathBuf>,
     cache_dir: Option<PathBuf>,
@@ -63,7 +65,7 @@ pub(super) struct InstanceKey {
 
 struct Shared {
     workers: Workers,
-    providers: Mutex<HashMap<ProviderKey, Provider>>,
+    providers: Providers,
     /// Oldest first, those that are closing included.
     instances: Mutex<Vec<Weak<Instance>>>,
     watcher: Option<Watcher>,
@@ -115,7 +117,7 @@ impl SourcePool {
             mode.map(|mode| Watcher::start(Options::default().mode(mode), move |event| listener.tell(event)));
         Self(Arc::new(Shared {
             workers: Workers::new(),
-            providers: Mutex::default(),
+            providers: Providers::default(),
             instances: Mutex::default(),
             watcher,
             watch_owners,
@@ -137,23 +139,14 @@ impl SourcePool {
         &self.0.workers
     }
 
-    pub(crate) async fn provider(&self, mount: &Mount) -> Result<Provider, Diagnostic> {
-        let (key, code) = (mount.code.key(), mount.code.clone());
-        if matches!(key, ProviderKey::InProcess(_) | ProviderKey::Unresolved) {
-            return code.load();
-        }
-        if let Some(provider) = self.0.providers.lock().get(&key) {
-            return Ok(provider.clone());
-        }
-        let provider =
-            self.0.workers.run_within(mount.deadline, move || code.load()).await.unwrap_or_else(|cause| {
-                let mut fault =
-                    Diagnostic::error("source-failed", format!("the library did not load: {cause}"));
-                fault.path = mount.code.file().map(Into::into);
-                Err(fault)
-            })?;
-        self.0.providers.lock().insert(key, provider.clone());
-        Ok(provider)
+    /// Returns a mount's provider as it was last loaded, or else loads it.
+    pub(crate) async fn known_provider(&self, mount: &Mount) -> LoadOutcome {
+        self.0.providers.known(&self.0.workers, mount).await
+    }
+
+    /// Returns a mount's provider after a look at its file, from which an isolated library is loaded anew.
+    pub(crate) async fn latest_provider(&self, mount: &Mount) -> LoadOutcome {
+        self.0.providers.latest(&self.0.workers, mount).await
     }
 
     /// Returns a lease on the instance for a mount. `current` is the one that the mount has had so far,
@@ -166,10 +159,11 @@ impl SourcePool {
         current: Option<&Arc<Instance>>,
     ) -> Arc<Lease> {
         let key = InstanceKey {
-            provider: provider
-                .library
-                .clone()
-                .map_or_else(|| mount.code.key(), |real| ProviderKey::File(real, None)),
+            provider: provider.library.clone().map_or_else(
+                || mount.provider_key(),
+                |real| ProviderKey::File(real, None, mount.isolation()),
+            ),
+            build: provider.build,
             options: mount.options.to_string(),
             working_dir: (!mount.policy.shared).then(|| places.cwd.clone()),
             cache_dir: places.environment.cache_dir().map(|folder| folder.join(&provider.description.id)),

@@ -3,10 +3,11 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use skillrack_loader::{Library, LoadError, LoadOptions};
+use skillrack_loader::{Isolation, Library, LoadError, LoadOptions, Stamp};
 use skillrack_model::Diagnostic;
-use skillrack_sdk::{Context, Description, Document, Listing, SkillSource};
+use skillrack_sdk::{Context, Description, Document, Listing, Problem, SkillSource};
 
 use super::collect::diagnostic_of;
 use crate::settings::Environment;
@@ -40,7 +41,8 @@ pub(crate) enum ProviderCode {
 /// Tells providers apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ProviderKey {
-    File(PathBuf, Option<String>),
+    /// With its pin.
+    File(PathBuf, Option<String>, Option<Isolation>),
     Linked(&'static str),
     InProcess(usize),
     Unresolved,
@@ -52,18 +54,37 @@ pub(crate) struct Provider {
     pub(crate) description: Description,
     /// The real path of its library, unless it is part of this program.
     pub(crate) library: Option<PathBuf>,
+    /// That file as it was when it was loaded.
+    pub(crate) build: Option<Stamp>,
+    pub(crate) is_isolated: bool,
     pub(crate) open: Arc<Open>,
+}
+
+/// Why code did not load.
+pub(crate) struct LoadFault {
+    pub(super) diagnostic: Box<Diagnostic>,
+    /// The same file may load another time.
+    pub(super) is_transient: bool,
+}
+
+impl From<Diagnostic> for LoadFault {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic: diagnostic.into(), is_transient: false }
+    }
+}
+
+impl From<LoadError> for LoadFault {
+    fn from(fault: LoadError) -> Self {
+        let mut diagnostic = Diagnostic::error(fault.code(), fault.cause()).with_hint(fault.hint());
+        diagnostic.path = fault.path().map(Into::into);
+        Self { diagnostic: diagnostic.into(), is_transient: fault.is_transient() }
+    }
 }
 
 impl ProviderCode {
     /// Finds one of skillrack's own providers: linked in if a feature put it here, else in the release.
     pub(crate) fn of_release(id: &str, environment: &Environment) -> Option<Self> {
-        linked(id).or_else(|| {
-            let release = environment.release_dir.as_ref()?;
-            let mut paths =
-                ["lib/skillrack", "extra"].into_iter().map(|folder| release.join(folder).join(file_name(id)));
-            Some(Self::File { path: paths.find(|path| path.symlink_metadata().is_ok())?, sha256: None })
-        })
+        linked(id).or_else(|| Some(Self::File { path: Self::release_file(id, environment)?, sha256: None }))
     }
 
     /// Stands in for one of skillrack's own libraries that has nothing to list, which saves loading it.
@@ -76,9 +97,16 @@ impl ProviderCode {
         }
     }
 
-    pub(crate) fn key(&self) -> ProviderKey {
+    pub(crate) fn release_file(id: &str, environment: &Environment) -> Option<PathBuf> {
+        let release = environment.release_dir.as_ref()?;
+        let mut paths =
+            ["lib/skillrack", "extra"].into_iter().map(|folder| release.join(folder).join(file_name(id)));
+        paths.find(|path| path.symlink_metadata().is_ok())
+    }
+
+    pub(super) fn key(&self, isolation: Option<Isolation>) -> ProviderKey {
         match self {
-            Self::File { path, sha256 } => ProviderKey::File(path.clone(), sha256.clone()),
+            Self::File { path, sha256 } => ProviderKey::File(path.clone(), sha256.clone(), isolation),
             Self::Linked { type_name, .. } => ProviderKey::Linked(type_name),
             Self::InProcess { open, .. } => ProviderKey::InProcess(Arc::as_ptr(open).cast::<()>().addr()),
             Self::Unresolved { .. } => ProviderKey::Unresolved,
@@ -102,31 +130,37 @@ impl ProviderCode {
     }
 
     /// Checks and loads it. This runs a library's code, so it may block.
-    pub(crate) fn load(&self) -> Result<Provider, Diagnostic> {
+    pub(super) fn load(&self, isolation: Option<Isolation>) -> Result<Provider, LoadFault> {
+        let is_isolated = isolation.is_some();
         let library = match self {
             Self::InProcess { description, open, library } => {
+                let (description, open) = (description.clone(), open.clone());
                 return Ok(Provider {
-                    description: description.clone(),
+                    description,
                     library: library.clone(),
-                    open: open.clone(),
+                    build: None,
+                    is_isolated,
+                    open,
                 });
             }
-            Self::Unresolved { fault, .. } => return Err((**fault).clone()),
-            Self::Linked { link, .. } => link(),
+            Self::Unresolved { fault, .. } => return Err((**fault).clone().into()),
+            Self::Linked { link, .. } => link()?,
             Self::File { path, sha256 } => {
-                let options = LoadOptions::new(env!("CARGO_PKG_VERSION"));
-                Library::load(path, &sha256.iter().fold(options, |options, hex| options.sha256(hex)))
+                let mut options = load_options();
+                if let Some(hex) = sha256 {
+                    options = options.sha256(hex);
+                }
+                if let Some(isolation) = isolation {
+                    options = options.isolated(isolation);
+                }
+                Library::load(path, &options)?
             }
         };
-        let library = library.map_err(|fault| {
-            let mut diagnostic = Diagnostic::error(fault.code(), fault.cause());
-            diagnostic.path = self.file().map(Into::into);
-            diagnostic.hint = Some(fault.hint().into());
-            diagnostic
-        })?;
         Ok(Provider {
             description: library.description().clone(),
             library: library.path().map(Into::into),
+            build: library.stamp(),
+            is_isolated,
             open: Arc::new(move |context| library.open(context)),
         })
     }
@@ -142,6 +176,10 @@ impl SkillSource for NoSkills {
     fn get(&self, key: &str) -> skillrack_sdk::Result<Document> {
         Err(skillrack_sdk::Error::not_found(format!("no skill has the key {key:?}")))
     }
+}
+
+fn load_options() -> LoadOptions {
+    LoadOptions::new(env!("CARGO_PKG_VERSION"))
 }
 
 pub(crate) fn file_name(id: &str) -> String {
@@ -172,15 +210,32 @@ fn linked(id: &str) -> Option<ProviderCode> {
 /// Holds a built source library to the SDK's contract, and returns its faults. This loads and runs
 /// the library, with `context`, and blocks until it is done.
 pub fn check_library(file: &Path, context: Context) -> Vec<Diagnostic> {
-    match (ProviderCode::File { path: file.to_owned(), sha256: None }).load() {
-        Ok(provider) => {
-            let faults = skillrack_sdk::testkit::faults(&provider.description, &*provider.open, context);
-            let located = |mut fault: Diagnostic| {
-                fault.path.get_or_insert_with(|| file.to_owned());
-                fault
-            };
-            faults.into_iter().map(diagnostic_of).map(located).collect()
-        }
-        Err(fault) => vec![fault],
+    let faults = Library::load(file, &load_options()).map(|library| {
+        skillrack_sdk::testkit::faults(library.description(), &|context| library.open(context), context)
+    });
+    located(file, faults)
+}
+
+/// Does as [`check_library`], with the library in a process of its own, which
+/// [`program`](crate::RackBuilder::isolation_program) runs. A crash, or a check that takes longer than
+/// `deadline`, is then a fault like any other.
+pub fn check_library_isolated(
+    file: &Path,
+    context: Context,
+    program: &Path,
+    deadline: Duration,
+) -> Vec<Diagnostic> {
+    let isolation = Isolation::new(program).deadline(deadline);
+    located(file, skillrack_loader::check_isolated(file, &load_options(), isolation, context))
+}
+
+fn located(file: &Path, faults: Result<Vec<Problem>, LoadError>) -> Vec<Diagnostic> {
+    let mut faults = match faults {
+        Ok(faults) => faults.into_iter().map(diagnostic_of).collect(),
+        Err(refusal) => vec![*LoadFault::from(refusal).diagnostic],
+    };
+    for fault in &mut faults {
+        fault.path.get_or_insert_with(|| file.to_owned());
     }
+    faults
 }

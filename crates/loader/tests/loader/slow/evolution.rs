@@ -7,7 +7,7 @@ use skillrack_loader::testing::{build_example, load};
 
 use super::outside::Outside;
 use crate::fixtures::{SPECIMEN, Shelf, assert_refused};
-use crate::specimen::assert_is_specimen;
+use crate::specimen::{assert_is_specimen, assert_is_specimen_when_isolated};
 
 const LAST_OF_SOURCE: &str = "fn destroy(&mut self) -> Reply<Extra>;";
 const LAST_OF_SINK: &str = "fn watches(&self, watches: RVec<Watch>);";
@@ -59,7 +59,10 @@ fn run(host: &Path, library: &Path) -> Result<String, String> {
 
 #[test]
 fn a_rust_library_built_on_abi_1_0_loads() {
-    assert_is_specimen(&load(&frozen_library(&Shelf::new(), &[])), "frozen rust");
+    let shelf = Shelf::new();
+    let library = frozen_library(&shelf, &[]);
+    assert_is_specimen(&load(&library), "frozen rust");
+    assert_is_specimen_when_isolated(&library, "isolated frozen one");
 }
 
 #[test]

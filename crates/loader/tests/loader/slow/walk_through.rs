@@ -1,4 +1,4 @@
-//! The walk-through of `docs/providers.md`, as a vendor follows it.
+//! The smallest source of `docs/providers.md`, as a vendor follows it.
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
-use futures_util::future::join3;
+use futures_util::future::join4;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
@@ -33,6 +33,10 @@ impl Outdated {
     pub(super) fn raise(&self) {
         self.count.fetch_add(1, Ordering::SeqCst);
         self.wake.notify_one();
+    }
+
+    pub(super) async fn raised(&self) {
+        self.wake.notified().await;
     }
 
     /// Returns a number that is never zero, and rises with each [`raise`](Self::raise).
@@ -74,13 +78,13 @@ async fn follow(owner: ReportsItsEnd) {
     let reloader = &*owner.0;
     let settings = async {
         loop {
-            reloader.settings.outdated.wake.notified().await;
+            reloader.settings.outdated.raised().await;
             reloader.update_settings().await;
         }
     };
     let mounts = async {
         loop {
-            reloader.mounts.outdated.wake.notified().await;
+            reloader.mounts.outdated.raised().await;
             reloader.update_mounts().await;
         }
     };
@@ -90,7 +94,13 @@ async fn follow(owner: ReportsItsEnd) {
             reloader.update_layers().await;
         }
     };
-    let _: ((), (), ()) = join3(settings, mounts, layers).await;
+    let libraries = async {
+        loop {
+            reloader.libraries.wait_for_work().await;
+            reloader.update_libraries().await;
+        }
+    };
+    let _: ((), (), (), ()) = join4(settings, mounts, layers, libraries).await;
 }
 
 /// Is dropped with the task, whatever ends that.

@@ -117,14 +117,14 @@ impl LayerStage {
 
 /// Starts the retries that are due, and returns when the next one is, or when a listing becomes overdue.
 fn next_due_time(context: &StageContext) -> Option<Instant> {
-    let due_time = |layer: &Arc<Layer>| {
-        let feed = layer.newest_feed();
+    let due_time = |feed: &Arc<Feed>, deadline| {
         feed.retry_if_due();
         let state = feed.state();
-        let overdue_at = state.busy_since.and_then(|since| since.checked_add(layer.mounted.mount.deadline));
+        let overdue_at = state.busy_since.and_then(|since| since.checked_add(deadline));
         state.retry_at.or(overdue_at.filter(|time| *time > Instant::now()))
     };
-    context.published.all_layers().iter().filter_map(due_time).min()
+    let layers = context.published.all_layers();
+    layers.iter().flat_map(|it| it.feeds().filter_map(|feed| due_time(feed, it.mounted.mount.deadline))).min()
 }
 
 impl LayerMaker<'_> {
@@ -164,14 +164,21 @@ impl LayerMaker<'_> {
             feed.settled(BURST_WAIT).await;
         }
         let mut next = layer_of(mounted, &feed);
-        // New options mean a new instance. The old one serves until that has been listed.
+        // New options or a new build mean a new instance. The old one serves until that has been listed.
         if let Some(previous) = previous.filter(|it| it.listed.is_some() && next.listed.is_none())
             && self.allows_stand_ins
             && feed.state().is_started()
-            && feed.state().failure.is_none()
         {
-            next = layer_of(&previous.mounted, &previous.feed);
-            next.successor = Some((mounted.clone(), feed));
+            if mounted.is_upgrade_of(&previous.mounted) {
+                // A build that never lists leaves the old one in place for good, so today's terms must bind it.
+                let (name, mount) = (mounted.name.clone(), mounted.mount.clone());
+                let old_build = Mounted { name, mount, instance: previous.mounted.instance.clone() };
+                next = layer_of(&Arc::new(old_build), &previous.feed);
+                next.successor = Some((mounted.clone(), feed));
+            } else if feed.state().failure.is_none() {
+                next = layer_of(&previous.mounted, &previous.feed);
+                next.successor = Some((mounted.clone(), feed));
+            }
         }
         if let Some(previous) = previous.filter(|previous| previous.is_as_fresh_as(&next)) {
             return previous.clone();

@@ -5,6 +5,7 @@
 
 mod follower;
 mod layers;
+mod libraries;
 mod mounts;
 mod settings;
 
@@ -17,6 +18,7 @@ use parking_lot::Mutex;
 
 use self::follower::Follower;
 use self::layers::LayerStage;
+use self::libraries::LibraryCheck;
 use self::mounts::MountStage;
 use self::settings::SettingsStage;
 use super::published::Published;
@@ -25,7 +27,7 @@ use super::{Event, Layer, NestedFolder, report};
 use crate::hooks::Runner;
 use crate::plan::Composition;
 use crate::settings::Places;
-use crate::source::{Instance, Mount, SourcePool, Start};
+use crate::source::{Feed, Instance, Mount, SourcePool, Start};
 use crate::types::{Diagnostic, Error, ErrorKind, Result};
 
 /// What the three stages share.
@@ -41,6 +43,7 @@ pub(super) struct Reloader {
     settings: SettingsStage,
     mounts: MountStage,
     layers: LayerStage,
+    libraries: LibraryCheck,
     follower: Follower,
     /// Held from a host's look at the mounts until its change to them is in force.
     recomposing: tokio::sync::Mutex<()>,
@@ -60,6 +63,7 @@ impl Reloader {
             settings: SettingsStage::new(&pool),
             mounts: MountStage::new(composition, &pool),
             layers: LayerStage::default(),
+            libraries: LibraryCheck::new(&pool),
             follower: Follower::default(),
             recomposing: Default::default(),
             reported: Mutex::default(),
@@ -87,8 +91,10 @@ impl Reloader {
         if self.mounts.is_stopped() {
             return;
         }
-        self.context.published.all_layers().iter().for_each(|layer| layer.newest_feed().refresh());
+        self.context.published.all_layers().iter().flat_map(|layer| layer.feeds()).for_each(Feed::refresh);
         self.settings.outdated.raise();
+        self.update_settings().await;
+        self.update_libraries().await;
         self.update_all().await;
         // Settings that a hook accepts may bring mounts, whose listings may bring more for the hooks.
         self.context.review.finished().await;
@@ -117,7 +123,7 @@ impl Reloader {
 
     pub(super) async fn replace_source(&self, mount: Mount) -> Result<()> {
         let mount = mount.with_new_serial();
-        let name = mounts::name_of(&self.context, &mount).await?;
+        let name = mounts::name_of(&self.context, self.composition()?, &mount).await?;
         let recomposing = self.recomposing.lock().await;
         let mut composition = self.composition()?;
         composition.replace(&name, self.serial_of(&name)?, mount.clone());
@@ -158,6 +164,7 @@ impl Reloader {
         self.context.review.cancel();
         self.context.pool.forget(self.settings.outdated.owner);
         self.context.pool.forget(self.mounts.outdated.owner);
+        self.context.pool.forget(self.libraries.outdated.owner);
     }
 
     /// Stops, and waits for the sources that this closes.
@@ -222,7 +229,12 @@ impl Reloader {
     async fn update_mounts(&self) {
         if self.mounts.update(&self.context).await {
             self.layers.wake.notify_one();
+            self.libraries.follow(&self.context.pool, &self.mounts).await;
         }
+    }
+
+    async fn update_libraries(&self) {
+        self.libraries.update(&self.context.pool, &self.mounts).await;
     }
 
     async fn update_layers(&self) {
