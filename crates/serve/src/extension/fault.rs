@@ -23,7 +23,7 @@ impl Fault {
 
     pub(super) fn to_diagnostic(&self, skill: &Skill) -> Diagnostic {
         let message = format!("`{}` is left out of the Skills extension: {}", skill.name(), self.cause);
-        let diagnostic = Diagnostic::warning("serve-left-out", message);
+        let diagnostic = Diagnostic::warning("serve-left-out", message).about_skill(skill.name());
         match skill.path() {
             Some(path) => diagnostic.at(path),
             None => diagnostic,
