@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a failure here is a failed test")]
 
 mod agents;
+mod guide;
 mod http;
 mod lifeline;
 mod model;
@@ -11,6 +12,7 @@ mod sandbox;
 mod unruly;
 
 pub use agents::CodingAgent;
+pub use guide::run_guide;
 pub use http::{HttpRequest, HttpServer};
 pub use lifeline::{Lifeline, patiently};
 pub use model::{DUMMY_KEY, ModelServer, Reply};

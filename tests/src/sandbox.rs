@@ -104,6 +104,12 @@ impl Sandbox {
         self.write("market/.claude-plugin/marketplace.json", entries.to_string());
     }
 
+    /// Gives git an author and the default branch `main`, and then these further settings.
+    pub fn set_up_git(&self, settings: &str) {
+        let usual = "[user]\nname = Test\nemail = test@example.test\n[init]\ndefaultBranch = main\n";
+        self.write("home/.gitconfig", [usual, settings].concat());
+    }
+
     /// Returns the whole environment that skillrack gets.
     pub fn variables(&self) -> [(&'static str, String); 3] {
         let text = |name| self.path(name).to_string_lossy().into_owned();

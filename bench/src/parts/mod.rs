@@ -2,6 +2,7 @@
 
 mod codex;
 mod http;
+mod install;
 mod isolation;
 mod library;
 mod limits;
@@ -20,7 +21,8 @@ use report::Report;
 use skillrack::{Environment, Rack, RackBuilder};
 
 /// The listing comes first: a child's peak memory starts from its parent's, which the others raise.
-const PARTS: [&str; 8] = ["listing", "limits", "search", "pool", "session", "reload", "isolation", "http"];
+const PARTS: [&str; 9] =
+    ["listing", "limits", "search", "pool", "session", "reload", "isolation", "http", "install"];
 
 struct Bench {
     release: PathBuf,
@@ -59,6 +61,9 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
     }
     if is_wanted("http") {
         runtime.block_on(http::measure(&bench))?;
+    }
+    if is_wanted("install") {
+        install::measure(&bench)?;
     }
     bench.report.finish()
 }

@@ -15,7 +15,9 @@
 //! # Ok(()) }
 //! ```
 
+mod changed;
 mod finding;
+mod fix;
 mod lints;
 mod marketplace;
 mod paths;
@@ -24,8 +26,11 @@ mod report;
 mod starter;
 mod subject;
 
+pub use changed::affected_by;
 pub use finding::{Excerpt, Finding};
-pub use paths::check_paths;
+pub use fix::repaired;
+pub use lints::{embedded_commands, is_script, second_looks};
+pub use paths::{check_paths, untrusted_path};
 pub use report::Checked;
 use skillrack::Session;
 pub use starter::{StarterError, starter};

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use skillrack::sdk::{self, Description, Document, Listing, SkillSource};
+use skillrack::sdk::{self, Collected, Description, Document, Listing, Problem, SkillSource};
 use skillrack::{Diagnostic, Mount, RackBuilder, Result, Severity, Status, Trust};
-use skillrack_discovery::read_document;
+use skillrack_discovery::{Scanner, read_document};
 
 use crate::lints::{self, Names};
 use crate::report::{Report, real};
-use crate::{Checked, marketplace, project};
+use crate::{Checked, affected_by, changed, marketplace, project};
 
 type Scan = fn(&Path, &Listing<'_>);
 
@@ -17,7 +17,8 @@ type Scan = fn(&Path, &Listing<'_>);
 const IN_PASSING: [&str; 4] = ["loose-file", "too-deep", "dangling-link", "link-loop"];
 
 /// Checks each path: a `SKILL.md`, a command file, a skill, a folder of skills, a project, its `.claude`
-/// folder, a plugin or a marketplace. Only what lies under a path is reported, and a path with no skill
+/// folder, a plugin or a marketplace. Any other file of a skill stands for the skill.
+/// Only what lies under a path is reported, and a path with no skill
 /// is an error.
 ///
 /// `rack_in` starts a rack with no sources for a working directory, as [`skillrack::Rack::builder`] does.
@@ -28,10 +29,15 @@ const IN_PASSING: [&str; 4] = ["loose-file", "too-deep", "dangling-link", "link-
 ///
 /// If a rack does not open. A path that cannot be read is a finding.
 pub async fn check_paths(paths: &[PathBuf], rack_in: impl Fn(&Path) -> RackBuilder) -> Result<Checked> {
-    let paths: Vec<_> = paths.iter().map(|path| located(path)).collect();
+    let whole = |path: PathBuf| if path.is_file() { affected_by(&path).unwrap_or(path) } else { path };
+    let mut seen = HashSet::new();
+    let paths = paths.iter().map(|path| whole(located(path))).filter(|path| seen.insert(path.clone()));
+    let paths: Vec<_> = paths.collect();
     let mut report = Report::default();
     for path in &paths {
-        check_path(&mut report, path, &rack_in).await?;
+        for commands in check_path(&mut report, path, &rack_in).await? {
+            check_path(&mut report, &commands, &rack_in).await?;
+        }
     }
     let named: HashSet<_> = paths.iter().map(PathBuf::as_path).collect();
     let project_of = |path| if project::is_project(path) { Some(path) } else { project::owner(path) };
@@ -56,17 +62,37 @@ fn located(path: &Path) -> PathBuf {
     above.zip(rest).map_or_else(|| real(&path), |(above, rest)| real(above).join(rest))
 }
 
-async fn check_path(report: &mut Report, path: &Path, rack_in: &impl Fn(&Path) -> RackBuilder) -> Result<()> {
+/// Mounts the skill, command or folder at `path` as a remote source, so that nothing in it can run.
+pub fn untrusted_path(path: &Path) -> Mount {
+    PathSource::mount(path, skillrack_discovery::scan).trust(Trust::Remote)
+}
+
+/// Returns the folders of commands that it came across, in plugins that have no manifest.
+async fn check_path(
+    report: &mut Report,
+    path: &Path,
+    rack_in: &impl Fn(&Path) -> RackBuilder,
+) -> Result<BTreeSet<PathBuf>> {
     let cwd = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
     let mut scans: Vec<Scan> = vec![skillrack_discovery::scan];
     if marketplace::file(path).symlink_metadata().is_ok() {
         scans.insert(0, marketplace::scan);
     }
-    let mut is_accounted_for = false;
+    if changed::has_skill_file(path) && !path.join(".claude-plugin").exists() && path.join("skills").is_dir()
+    {
+        scans.push(scan_inside_skill);
+    }
+    let (mut is_accounted_for, mut commands) = (false, BTreeSet::new());
     for scan in scans {
         let rack = rack_in(cwd).mount(PathSource::mount(path, scan)).open().await?;
         let (session, mut loading) = (rack.session(), rack.diagnostics());
-        loading.retain(|it| !is_beside_the_point(it, path));
+        commands.extend(
+            loading
+                .iter()
+                .filter_map(|it| commands_folder(it, path))
+                .filter(|it| it.with_file_name("skills").is_dir()),
+        );
+        loading.retain(|it| !is_beside_the_point(it, path) && commands_folder(it, path).is_none());
         loading.retain(|it| it.path.as_ref().is_none_or(|file| !report.has_checked(file)));
         for skill in session.skills() {
             is_accounted_for = true;
@@ -76,13 +102,38 @@ async fn check_path(report: &mut Report, path: &Path, rack_in: &impl Fn(&Path) -
         report.add_loading(loading);
         rack.close().await;
     }
-    if !is_accounted_for {
+    if !is_accounted_for && commands.is_empty() {
         let fault = Diagnostic::error("no-skills", "there is no skill or command here").at(path);
         report.add_loading([
             fault.with_hint("a skill is a folder with a SKILL.md; `skillrack new NAME` starts one")
         ]);
     }
-    Ok(())
+    Ok(commands)
+}
+
+/// Returns the folder of commands that holds a file which a search for skills took for a stray one.
+fn commands_folder(diagnostic: &Diagnostic, root: &Path) -> Option<PathBuf> {
+    let file = diagnostic.path.as_deref().filter(|_| diagnostic.code == "loose-file")?;
+    let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
+    let outermost =
+        folders.filter(|folder| folder.ends_with("commands") || folder.ends_with("skills")).last()?;
+    outermost.ends_with("commands").then(|| outermost.to_owned())
+}
+
+/// A repository's own `SKILL.md` is often only an index of the skills in its `skills` folder.
+fn scan_inside_skill(path: &Path, listing: &Listing<'_>) {
+    let gathered = Collected::gather(|inner| {
+        Scanner::new(inner).skills(&path.join("skills"));
+        Ok(())
+    });
+    let Collected { entries, problems, .. } = gathered.unwrap_or_default();
+    problems.into_iter().for_each(|problem| listing.report(problem));
+    for file in entries.iter().filter_map(|entry| entry.path.as_ref()) {
+        let message = "this lies inside another skill, where a search for skills does not go";
+        let advice = Problem::new(sdk::Severity::Hint, "nested-skill", message).at(file);
+        listing.report(advice.with_hint("if the outer SKILL.md is only an index, make it a README.md"));
+    }
+    listing.add_all(entries);
 }
 
 /// A repository is full of notes, deep trees and links that were never meant to be skills.

@@ -6,7 +6,16 @@ const AGENT_FOLDERS: [&str; 2] = [".claude", ".agents"];
 
 /// Returns the folder whose `.claude` or `.agents` is, or holds, `path`.
 pub(crate) fn owner(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| AGENT_FOLDERS.iter().any(|name| folder.ends_with(name)))?.parent()
+    agents_folder(path)?.parent()
+}
+
+/// Returns the `.claude` or `.agents` that is, or holds, `path`.
+pub(crate) fn agents_folder(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| is_agents_folder(folder))
+}
+
+pub(crate) fn is_agents_folder(folder: &Path) -> bool {
+    AGENT_FOLDERS.iter().any(|name| folder.ends_with(name))
 }
 
 pub(crate) fn is_project(folder: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! Gathers findings from several racks, each file once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use skillrack::{Diagnostic, Session, Skill};
@@ -17,12 +17,28 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// How many skills and commands were checked.
     pub skills: usize,
+    /// A warning for each reason why Claude Code, Codex or Gemini CLI cannot see a skill. `findings` has
+    /// only those that are likely to be a surprise.
+    pub unseen: Vec<Finding>,
+}
+
+impl Checked {
+    /// Makes every one of [`unseen`](Self::unseen) a finding.
+    pub fn require_every_agent(&mut self) {
+        let codes: HashSet<_> = self.unseen.iter().map(|finding| &finding.diagnostic.code).collect();
+        self.findings.retain(|finding| !codes.contains(&finding.diagnostic.code));
+        self.findings.append(&mut self.unseen);
+        self.findings.sort_by(|a, b| place(a).cmp(&place(b)));
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Report {
     skills: usize,
     findings: Vec<Finding>,
+    unseen: Vec<Finding>,
+    /// The codes to leave out, by the real path of the skill's file.
+    ignored: HashMap<PathBuf, Vec<String>>,
     /// The real paths of the skills that have been checked.
     files: HashSet<PathBuf>,
 }
@@ -32,7 +48,21 @@ impl Report {
     pub async fn check(&mut self, session: &Session, skill: &Skill, names: Names) {
         if skill.path().is_none_or(|path| self.files.insert(real(path))) {
             self.skills += 1;
-            self.findings.extend(lints::all(session, skill, names).await);
+            let lints::Linted { mut findings, mut unseen, ignored } = lints::all(session, skill, names).await;
+            let is_wanted = |diagnostic: &Diagnostic| !ignored.iter().any(|code| *code == diagnostic.code);
+            findings.retain(|finding| is_wanted(&finding.diagnostic));
+            unseen.retain(|cause| is_wanted(&cause.warning));
+            self.findings.extend(findings);
+            for cause in unseen {
+                self.unseen.push(cause.warning.clone().into());
+                if let Some(severity) = cause.unasked {
+                    let mut finding = Finding::from(cause.warning);
+                    finding.diagnostic.severity = severity;
+                    self.findings.push(finding);
+                }
+            }
+            self.ignored
+                .extend(skill.path().filter(|_| !ignored.is_empty()).map(|path| (real(path), ignored)));
         }
     }
 
@@ -65,9 +95,20 @@ impl Report {
 
     pub fn finish(mut self) -> Checked {
         let mut seen = HashSet::new();
-        self.findings.retain(|finding| seen.insert(finding.diagnostic.clone()));
+        // Links give one file several paths.
+        self.findings.retain(|Finding { diagnostic: it, .. }| {
+            let file =
+                it.path.as_deref().map(|path| if it.line.is_some() { real(path) } else { path.into() });
+            seen.insert((file, it.line, it.code.clone(), it.message.clone(), it.hint.clone()))
+        });
+        if !self.ignored.is_empty() {
+            self.findings.retain(|Finding { diagnostic, .. }| {
+                let codes = diagnostic.path.as_ref().and_then(|path| self.ignored.get(&real(path)));
+                !codes.is_some_and(|codes| codes.iter().any(|code| *code == diagnostic.code))
+            });
+        }
         self.findings.sort_by(|a, b| place(a).cmp(&place(b)));
-        Checked { findings: self.findings, skills: self.skills }
+        Checked { findings: self.findings, skills: self.skills, unseen: self.unseen }
     }
 }
 

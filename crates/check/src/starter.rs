@@ -58,7 +58,7 @@ pub fn starter(name: &str, description: Option<&str>) -> Result<String, StarterE
 }
 
 /// Writes text bare where every reader gives it back as it is, and else in quotes.
-fn scalar(text: &str) -> String {
+pub(crate) fn scalar(text: &str) -> String {
     let header = format!("---\ndescription: {text}\n---\n");
     let is_strict =
         strict_header_json(&header).is_some_and(|values| values.get("description") == Some(&text.into()));

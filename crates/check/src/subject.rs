@@ -13,7 +13,9 @@ use crate::finding::quoted;
 use crate::{Excerpt, Finding, project};
 
 /// The most findings of one code that a lint reports for one file.
-const MAX_PER_CODE: usize = 20;
+pub(crate) const MAX_PER_CODE: usize = 20;
+
+const IGNORE_KEY: &str = "skillrack-ignore";
 
 pub(crate) struct Subject<'a> {
     pub skill: &'a Skill,
@@ -115,6 +117,20 @@ impl<'a> Subject<'a> {
         diagnostic.line = place.as_ref().map(|(line, _)| *line);
         let excerpt = place.map(|(line, span)| Excerpt::of(self.line(line), span));
         self.findings.borrow_mut().push(Finding { diagnostic: about(self.skill, diagnostic), excerpt });
+    }
+
+    /// Adds a finding in another file of the skill.
+    pub fn add(&self, finding: Finding) {
+        self.findings.borrow_mut().push(finding);
+    }
+
+    /// Returns the codes that the header's `metadata` asks to be left out: words, or a list of them.
+    pub fn ignored_codes(&self) -> Vec<String> {
+        let values = self.file.header.metadata.iter().filter(|(key, _)| key.eq_ignore_ascii_case(IGNORE_KEY));
+        let items =
+            values.flat_map(|(_, value)| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+        let words = items.filter_map(|item| item.as_str()).flat_map(|text| text.split([' ', ',', '\n']));
+        words.map(str::to_ascii_lowercase).collect()
     }
 
     fn locate(&self, mark: Mark<'_>) -> Option<(u32, Option<Range<usize>>)> {

@@ -93,6 +93,12 @@ impl From<skillrack::Error> for Failure {
     }
 }
 
+impl From<skillrack_install::Error> for Failure {
+    fn from(error: skillrack_install::Error) -> Self {
+        Self { kind: error.kind.as_str(), message: error.message, hint: error.hint, options: None }
+    }
+}
+
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         let kind = if error.kind() == io::ErrorKind::BrokenPipe { CLOSED_PIPE } else { "io" };

@@ -4,21 +4,24 @@ mod app;
 mod approver;
 mod commands;
 mod failure;
+mod help;
 mod options;
 mod output;
 mod own_program;
 mod provider_argument;
+mod question;
+mod worker;
 
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::app::App;
 use crate::commands::Command;
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
 
-/// Find, check, run and serve agent skills.
+/// Find, install, check, run and serve agent skills.
 #[derive(Parser)]
 #[command(name = "skillrack", version, max_term_width = 100)]
 struct Cli {
@@ -46,7 +49,8 @@ fn main() -> ExitCode {
 /// Every command takes the common options too. They are not clap's global ones, of which those after
 /// the command would replace those before it: a `--deny` would be lost.
 fn interface() -> clap::Command {
-    Cli::command().mut_subcommands(|command| command.defer(Options::augment_args))
+    let program = help::with_examples(help::set_rare_options_apart(Cli::command()));
+    program.mut_subcommands(|command| help::with_examples(command).defer(help::with_common_options))
 }
 
 fn parse() -> Result<(Command, Options), clap::Error> {

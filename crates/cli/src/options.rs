@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, FromArgMatches, ValueHint};
-use skillrack::{Environment, Rack, RackBuilder};
+use skillrack::{Environment, ErrorKind, Rack, RackBuilder};
+use skillrack_install::Folders;
+
+use crate::failure::Failure;
 
 use crate::own_program;
 use crate::provider_argument::ProviderArgument;
 
 // A doc comment here would replace each command's own description.
 #[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Options of every command")]
+#[command(next_help_heading = Options::HEADING)]
 pub struct Options {
     /// Work as if started in DIR
     #[arg(short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -63,6 +66,8 @@ pub struct Options {
 }
 
 impl Options {
+    pub const HEADING: &str = "Options of every command";
+
     /// Takes the options from both sides of the command.
     pub fn of(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut options = Self::from_arg_matches(matches)?;
@@ -97,6 +102,23 @@ impl Options {
         std::path::absolute(&cwd).unwrap_or(cwd)
     }
 
+    /// Returns the folder that has the project's lock, or would have it.
+    pub fn project_root(&self) -> Result<PathBuf, Failure> {
+        Ok(skillrack_install::project_root(&self.existing_cwd()?, home().as_deref()))
+    }
+
+    pub fn existing_cwd(&self) -> Result<PathBuf, Failure> {
+        let cwd = self.cwd();
+        let failure = Failure::new(ErrorKind::NotFound, format!("{} is not a folder", cwd.display()));
+        if cwd.is_dir() { Ok(cwd) } else { Err(failure) }
+    }
+
+    pub fn user_folders(&self) -> Result<Folders, Failure> {
+        let failure = Failure::new(ErrorKind::NotFound, "neither HOME nor CLAUDE_CONFIG_DIR is set");
+        let claude_dir = self.cwd().join(self.environment().claude_dir().ok_or(failure)?);
+        Ok(Folders::of_user(&self.cwd().join(home().as_ref().unwrap_or(&claude_dir)), &claude_dir))
+    }
+
     pub fn environment(&self) -> Environment {
         let managed = self.managed_dir.iter().map(|folder| self.cwd().join(folder));
         managed.fold(Environment::of_process(), Environment::managed_dir)
@@ -124,4 +146,12 @@ impl Options {
         builder = if self.bare { builder.bare() } else { builder };
         if self.trust { builder.trust_project() } else { builder }
     }
+}
+
+fn home() -> Option<PathBuf> {
+    ["HOME", "USERPROFILE"]
+        .iter()
+        .filter_map(std::env::var_os)
+        .find(|value| !value.is_empty())
+        .map(Into::into)
 }

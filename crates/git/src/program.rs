@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::Remote;
 use crate::group::Group;
+use crate::tree::MAX_BYTES;
 
 /// How long one git command may run.
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -134,12 +135,21 @@ impl<'a> Git<'a> {
         }
     }
 
+    fn downloaded_bytes(&self) -> u64 {
+        let packs =
+            fs::read_dir(self.scratch.join("repository/objects/pack")).into_iter().flatten().flatten();
+        packs.filter_map(|pack| pack.metadata().ok()).map(|pack| pack.len()).sum()
+    }
+
     fn wait(&self, child: &mut Child, outputs: &[File]) -> Result<ExitStatus, Failure> {
         let started = Instant::now();
         let mut pause = Duration::from_millis(1);
         loop {
             if outputs.iter().any(|file| file.metadata().is_ok_and(|file| file.len() > MAX_OUTPUT_BYTES)) {
                 return Err(Failure::Other(format!("git printed more than {MAX_OUTPUT_BYTES} bytes")));
+            }
+            if self.downloaded_bytes() > MAX_BYTES {
+                return Err(Failure::TooLarge(format!("the download has more than {MAX_BYTES} bytes")));
             }
             if let Some(status) = child.try_wait()? {
                 return Ok(status);
@@ -193,6 +203,12 @@ mod tests {
     #[test]
     fn endless_output_is_ended() {
         assert_eq!(run_alias("yes", TIMEOUT), "git printed more than 33554432 bytes");
+    }
+
+    #[test]
+    fn an_endless_download_is_ended() {
+        let script = "mkdir -p repository/objects/pack; dd if=/dev/null of=repository/objects/pack/a bs=1024 seek=1048577; sleep 600";
+        assert_eq!(run_alias(script, TIMEOUT), "the download has more than 1073741824 bytes");
     }
 
     #[test]

@@ -81,14 +81,35 @@ impl<'a> Repository<'a> {
 
     /// Writes a fetched commit's files into a new folder, whose path must be absolute.
     pub fn check_out(&self, commit: &str, folder: &Path) -> Result<Tree, Failure> {
+        self.check_out_folders(commit, &["."], folder)
+    }
+
+    /// Does as [`check_out`](Self::check_out), for those of these paths that the commit has.
+    pub fn check_out_folders(&self, commit: &str, paths: &[&str], folder: &Path) -> Result<Tree, Failure> {
         let root_id = self.resolve(commit, "tree", commit)?;
         let listing = self.git.run(&[GIT_DIR, "ls-tree", "-r", "-t", "-l", "-z", &root_id])?;
         let tree = Tree::parse(&root_id, &listing).map_err(Failure::TooLarge)?;
         fs::create_dir_all(folder)?;
-        let mut work_tree = OsString::from("--work-tree=");
-        work_tree.push(folder);
-        let rest = [GIT_DIR, "read-tree", "--reset", "-u", "--no-sparse-checkout", &root_id];
-        self.git.run(&[&[work_tree][..], &rest.map(OsString::from)].concat())?;
+        let option = |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
+        let mut arguments = vec![option("--work-tree=", folder), GIT_DIR.into()];
+        if paths.contains(&".") {
+            arguments
+                .extend(["read-tree", "--reset", "-u", "--no-sparse-checkout", &root_id].map(Into::into));
+        } else {
+            let present: Vec<_> = paths.iter().copied().filter(|path| tree.ids.contains_key(*path)).collect();
+            if present.is_empty() {
+                return Ok(tree);
+            }
+            let list = self.git.scratch.join("paths");
+            fs::write(&list, present.join("\0"))?;
+            let restore = ["--literal-pathspecs", "restore", "--pathspec-file-nul", "--source", &root_id];
+            arguments.extend(
+                restore.map(OsString::from).into_iter().chain([option("--pathspec-from-file=", &list)]),
+            );
+        }
+        self.git.run(&arguments)?;
+        // It would make the next commit's files count as written.
+        let _ = fs::remove_file(self.git.scratch.join("repository").join("index"));
         Ok(tree)
     }
 

@@ -1,12 +1,12 @@
 //! What a commit holds, known before any of it is written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The most files and folders that a commit may have.
 const MAX_FILES: usize = 200_000;
 
 /// The most that a commit's files may add up to.
-const MAX_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_BYTES: u64 = 1 << 30;
 
 /// The size that Git LFS keeps its pointers under.
 const MAX_POINTER_BYTES: usize = 1024;
@@ -16,6 +16,8 @@ const MAX_POINTER_BYTES: usize = 1024;
 pub struct Tree {
     /// The id of each file and folder. The root has the empty path.
     pub ids: HashMap<String, String>,
+    /// The files that may be executed.
+    pub executables: HashSet<String>,
     /// The submodules, which are checked out as empty folders.
     pub submodules: Vec<String>,
 }
@@ -23,10 +25,14 @@ pub struct Tree {
 impl Tree {
     /// Reads the output of `git ls-tree -r -t -l -z`. Fails if the commit is too large to check out.
     pub(crate) fn parse(root_id: &str, listing: &str) -> Result<Self, String> {
-        let mut tree = Self { ids: HashMap::from([(String::new(), root_id.into())]), submodules: Vec::new() };
+        let ids = HashMap::from([(String::new(), root_id.into())]);
+        let mut tree = Self { ids, executables: HashSet::new(), submodules: Vec::new() };
         let mut bytes = 0_u64;
         for (fields, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
-            let mut fields = fields.split_ascii_whitespace().skip(1);
+            let mut fields = fields.split_ascii_whitespace();
+            if fields.next() == Some("100755") {
+                tree.executables.insert(path.into());
+            }
             if fields.next() == Some("commit") {
                 tree.submodules.push(path.into());
             }

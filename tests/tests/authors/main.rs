@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
 mod check;
+mod ci;
 mod codes;
 mod library;
 mod new;

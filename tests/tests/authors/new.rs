@@ -6,14 +6,16 @@ use skillrack_tests::Sandbox;
 #[test]
 fn a_new_skill_is_listed_and_passes_a_strict_check() {
     let sandbox = Sandbox::new();
-    let path = sandbox.path("project/.claude/skills/notes/SKILL.md");
-    assert_eq!(sandbox.json(&["new", "notes"]), json!({ "name": "notes", "path": path }));
+    let (path, link) =
+        (sandbox.path("project/.agents/skills/notes/SKILL.md"), sandbox.path("project/.claude/skills/notes"));
+    assert_eq!(sandbox.json(&["new", "notes"]), json!({ "name": "notes", "path": path, "link": link }));
+    assert_eq!(link.join("SKILL.md").canonicalize().unwrap(), path);
     let done = sandbox.run(&["new", "mine", "--user", "--description", "Use when: baking"]);
-    assert_eq!(done.stdout, "Created ~/.claude/skills/mine/SKILL.md\n");
+    assert_eq!(done.stdout, "Created ~/.agents/skills/mine/SKILL.md\n");
 
     let shown = sandbox.json(&["show", "mine"]);
     assert_eq!((&shown["source"], &shown["description"]), (&"user".into(), &"Use when: baking".into()));
-    let done = sandbox.run(&["check", "--strict"]);
+    let done = sandbox.run(&["check", "--strict", "--agents"]);
     assert_eq!((done.code, &*done.stdout), (Some(0), ""));
     assert!(sandbox.run(&["run", "notes", "for", "May"]).stdout.contains("The request: for May"));
 }

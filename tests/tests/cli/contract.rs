@@ -145,3 +145,29 @@ fn bash_completes_skill_names_that_are_safe_to_insert() {
         ["depart", "deploy", "debug"]
     );
 }
+
+#[test]
+fn each_help_has_examples_that_parse_and_keeps_rare_options_apart() {
+    let sandbox = Sandbox::new();
+    let whole = sandbox.run(&["-h"]).stdout;
+    let rows = whole.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.is_empty());
+    let commands = rows.filter_map(|row| row.strip_prefix("  ")?.split(' ').next());
+    for command in commands.filter(|name| !["", "help"].contains(name)) {
+        let help = sandbox.run(&[command, "-h"]).stdout;
+        assert!(help.contains("--json") && !help.contains("--mcp-config"), "{help}");
+        for example in help.split_once("Examples:\n").unwrap_or_else(|| panic!("{help}")).1.lines() {
+            // What is in quotes is one word. With `--help` last, the rest is parsed and nothing runs.
+            let parts = example.split('\'').enumerate();
+            let words =
+                parts.flat_map(
+                    |(index, part)| {
+                        if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
+                    },
+                );
+            let words: Vec<_> = words.skip(1).chain(["--help"]).collect();
+            assert_eq!((words[0], sandbox.run(&words).code), (command, Some(0)), "{example}");
+        }
+    }
+    let help = sandbox.run(&["list", "--help"]).stdout;
+    assert!(help.split_once("Less common options:").unwrap().1.contains("--mcp-config"), "{help}");
+}

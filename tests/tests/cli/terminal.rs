@@ -103,7 +103,21 @@ fn a_clean_check_counts_its_skills() {
     }
     for (path, counted) in [("", "checked 2 skills,"), (".claude/skills/a", "checked 1 skill,")] {
         let shown = screen(&sandbox, 80, &format!("{PROGRAM} check {path}"), &[]);
-        assert!(shown.contains(counted), "{shown}");
+        assert!(shown.contains(counted) && shown.contains("--agents says why"), "{shown}");
     }
     assert_eq!(screen(&sandbox, 80, &format!("{PROGRAM} check | cat"), &[]), "");
+}
+
+#[test]
+fn add_offers_a_choice_and_installs_only_after_a_yes() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("kit", "notes", "", "Take notes.");
+    sandbox.skill("kit", "review", "allowed-tools: Write", "Review it.");
+    for (answer, is_installed) in [("\n", false), ("y\n", true)] {
+        let typing = [("`all`: ", "3\n"), ("`all`: ", "2\n"), ("[y/N] ", answer)];
+        let shown = screen(&sandbox, 80, &format!("{PROGRAM} add ../kit"), &typing);
+        assert!(shown.contains("  1  notes   A test skill.") && shown.contains("+ grant   Write"), "{shown}");
+        assert_eq!(sandbox.path("project/.agents/skills/review").exists(), is_installed, "{shown}");
+    }
+    assert!(!sandbox.path("project/.agents/skills/notes").exists());
 }

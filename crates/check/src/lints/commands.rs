@@ -1,8 +1,9 @@
 //! Embedded commands that run by accident, or that cannot take their arguments.
 
 use skillrack::{Diagnostic, Severity, Shell};
+use skillrack_model::SkillFile;
 use skillrack_render::PlaceholderKind::{Indexed, Named, Shorthand};
-use skillrack_render::{Arguments, Command, Enclosure, Hazard, RenderError, Template};
+use skillrack_render::{Arguments, Command, Dialect, Enclosure, Hazard, RenderError, Syntax, Template};
 
 use super::grants::{Grants, Sample};
 use super::links;
@@ -11,6 +12,20 @@ use crate::subject::{Mark, Subject};
 /// What no shell would leave alone, unquoted.
 const AWKWARD_ARGUMENT: &str = "it's \"a\"; b";
 const MAX_SAMPLE_ARGUMENTS: usize = 32;
+
+/// Returns each command that a skill runs where it is trusted, with its line in the file.
+///
+/// # Errors
+///
+/// If the body is past a limit.
+pub fn embedded_commands(file: &SkillFile) -> Result<Vec<(u32, String)>, RenderError> {
+    let dialect = if file.header.shell == Shell::PowerShell { Dialect::PowerShell } else { Dialect::Bash };
+    let template = Template::parse(&file.body, &Syntax::new().shell(Some(dialect)))?;
+    let line = |command: &Command| {
+        file.body_line.saturating_add(u32::try_from(command.line()).unwrap_or(u32::MAX)) - 1
+    };
+    Ok(template.commands().iter().map(|command| (line(command), command.source().to_owned())).collect())
+}
 
 pub(super) fn check(subject: &Subject<'_>, template: &Template) {
     if template.commands().is_empty() {
@@ -24,7 +39,7 @@ pub(super) fn check(subject: &Subject<'_>, template: &Template) {
             subject.report(in_example(command, enclosure), mark());
             continue;
         }
-        for (script, fault) in links::missing_scripts(subject, command.source(), false) {
+        for (script, fault) in links::script_faults(subject, command.source(), false) {
             subject.report(fault, Mark::Text(line, script));
         }
         // The header's own diagnostic says that these are refused.

@@ -13,7 +13,7 @@ pub(super) fn check(subject: &Subject<'_>) {
         matcher(subject, hook);
         if let HookAction::Command { command, args, .. } = &hook.action {
             for text in std::iter::once(command).chain(args.iter().flatten()) {
-                for (script, fault) in links::missing_scripts(subject, text, true) {
+                for (script, fault) in links::script_faults(subject, text, true) {
                     subject.report(fault, Mark::Value("hooks", script));
                 }
             }

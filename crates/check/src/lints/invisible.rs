@@ -20,6 +20,10 @@ pub(super) fn check(subject: &Subject<'_>) {
     }
 }
 
+pub(super) fn fault(line: &str) -> Option<Diagnostic> {
+    first_hidden(line).map(|(_, run)| describe(run))
+}
+
 pub(crate) fn has_hidden(line: &str) -> bool {
     first_hidden(line).is_some()
 }

@@ -8,8 +8,12 @@ use crate::finding::quoted;
 use crate::subject::{Mark, Subject};
 
 /// The one other spelling that Claude Code reads.
-const ALSO_READ: &str = "disallowedTools";
+pub(crate) const ALSO_READ: &str = "disallowedTools";
 const MAX_KEY_BYTES: usize = 40;
+
+/// In a subagent's file `tools` restricts, and its author may think that it does here.
+const TOOLS_ADVICE: &str = "to keep a tool from the skill, use `disallowed-tools`. `allowed-tools` restricts nothing: \
+                            it grants tools without a question, and a bare `Bash` there allows any command";
 
 /// What authors write for a key, by its letters, where no slip of the hand explains it.
 const OTHER_WORDS: [(&str, &str); 8] = [
@@ -40,7 +44,8 @@ pub(super) fn check(subject: &Subject<'_>) {
             },
         };
         let fault = Diagnostic::warning("misspelt-key", format!("{} {effect}", quoted(written)));
-        subject.report(fault.with_hint(format!("write `{usual}`")), Mark::Text(*line, written));
+        let hint = if letters(written) == "tools" { TOOLS_ADVICE.into() } else { format!("write `{usual}`") };
+        subject.report(fault.with_hint(hint), Mark::Text(*line, written));
     }
 }
 

@@ -63,15 +63,15 @@ fn after_variable<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     text.strip_prefix("${")?.strip_prefix(name)?.strip_prefix("}/")
 }
 
-/// Finds the scripts that a command names in the skill's or the plugin's folder, and that are not there.
-pub(super) fn missing_scripts<'a>(
+/// Finds the scripts that a command names in the skill's or the plugin's folder, and that cannot run.
+pub(super) fn script_faults<'a>(
     subject: &Subject<'_>,
     command: &'a str,
     is_hook: bool,
 ) -> Vec<(&'a str, Diagnostic)> {
     let own_folder = || subject.skill.folder().map(Path::to_owned);
-    let missing_script = |word: &'a str| {
-        let (base, path) = match after_variable(word, PLUGIN_ROOT) {
+    let place = |word: &'a str| {
+        Some(match after_variable(word, PLUGIN_ROOT) {
             // Outside plugins, a hook finds its skill's folder under this name.
             Some(path) => (
                 subject
@@ -81,7 +81,10 @@ pub(super) fn missing_scripts<'a>(
                 path,
             ),
             None => (own_folder()?, after_variable(word, SKILL_DIR)?),
-        };
+        })
+    };
+    let missing_script = |word: &'a str| {
+        let (base, path) = place(word)?;
         let is_script =
             path.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension));
         let file = base.join(path);
@@ -90,7 +93,26 @@ pub(super) fn missing_scripts<'a>(
     };
     let words =
         command.split(|character: char| character.is_whitespace() || "\"';|&()<>".contains(character));
-    words.filter_map(missing_script).collect()
+    let cannot_start = |word: &'a str| {
+        let (base, path) = place(word)?;
+        let fault = Diagnostic::warning("not-executable", format!("{} is not executable", quoted(word)));
+        let hint = "run `chmod +x` on it, or put its interpreter before it";
+        lacks_execute_bit(&base.join(path)).then(|| (word, fault.with_hint(hint)))
+    };
+    let programs =
+        command.split([';', '|', '&', '(', '\n']).filter_map(|part| part.split_whitespace().next());
+    let programs = programs.map(|word| word.trim_matches(['"', '\'', ')']));
+    words.filter_map(missing_script).chain(programs.filter_map(cannot_start)).collect()
+}
+
+#[cfg(unix)]
+fn lacks_execute_bit(file: &Path) -> bool {
+    file.metadata().is_ok_and(|it| it.is_file() && std::os::unix::fs::MetadataExt::mode(&it) & 0o111 == 0)
+}
+
+#[cfg(not(unix))]
+fn lacks_execute_bit(_: &Path) -> bool {
+    false
 }
 
 fn missing(subject: &Subject<'_>, written: &str, file: Option<&Path>) -> Diagnostic {

@@ -1,5 +1,6 @@
 //! The lints, a topic a file.
 
+mod agents;
 mod commands;
 mod grants;
 mod hooks;
@@ -8,11 +9,15 @@ mod keys;
 mod links;
 mod markdown;
 mod positions;
+mod risks;
 mod rules;
 mod shadowing;
 mod standard;
 
+pub use commands::embedded_commands;
 pub(crate) use invisible::has_hidden;
+pub(crate) use keys::ALSO_READ;
+pub use risks::{is_script, second_looks};
 pub(crate) use shadowing::Names;
 use skillrack::{Diagnostic, ErrorKind, Session, Skill};
 use skillrack_render::Template;
@@ -22,10 +27,21 @@ use self::markdown::Markdown;
 use crate::Finding;
 use crate::subject::{Mark, Subject, about};
 
-pub(crate) async fn all(session: &Session, skill: &Skill, names: Names) -> Vec<Finding> {
+/// What the lints say of one skill.
+#[derive(Default)]
+pub(crate) struct Linted {
+    pub findings: Vec<Finding>,
+    pub unseen: Vec<agents::Unseen>,
+    /// The codes that the skill asks to be left out.
+    pub ignored: Vec<String>,
+}
+
+pub(crate) async fn all(session: &Session, skill: &Skill, names: Names) -> Linted {
     let inspection = match session.inspect(skill).await {
         Ok(inspection) => inspection,
-        Err(error) => return vec![about(skill, unreadable(&error)).into()],
+        Err(error) => {
+            return Linted { findings: vec![about(skill, unreadable(&error)).into()], ..Linted::default() };
+        }
     };
     let subject = Subject::new(skill, &inspection, session.rack().cwd());
     // Without a file, the rack's copy of these is worded differently, and would not count as the same.
@@ -39,6 +55,7 @@ pub(crate) async fn all(session: &Session, skill: &Skill, names: Names) -> Vec<F
     hooks::check(&subject);
     invisible::check(&subject);
     shadowing::check(&subject, names);
+    risks::check(&subject, session).await;
 
     // A body past a limit is not read as Markdown, which can take thirty times its size.
     match Template::parse(&subject.file.body, &inspection.syntax) {
@@ -53,7 +70,7 @@ pub(crate) async fn all(session: &Session, skill: &Skill, names: Names) -> Vec<F
             subject.report(fault.with_hint("move part of it into files beside the skill"), Mark::File);
         }
     }
-    subject.finish()
+    Linted { unseen: agents::causes(&subject), ignored: subject.ignored_codes(), findings: subject.finish() }
 }
 
 /// For a skill that has had the other lints in another rack.

@@ -15,6 +15,12 @@ const MAX_POSITION: usize = 9;
 const AFTER_A_PRICE: [&str; 10] =
     ["+", "/mo", "/user", "/seat", "/day", "/h", "/y", " per ", " million", " billion"];
 
+/// Each comes before an argument too, so the sentence must also speak of money.
+const BEFORE_AN_AMOUNT: [&str; 12] = [
+    "at most", "at least", "up to", "under", "over", "than", "about", "only", "cost", "costs", "spend", "pay",
+];
+const MONEY: [&str; 9] = ["budget", "spend", "spent", "cost", "price", "pay", "paid", "charge", "dollar"];
+
 /// What a `$N` seems to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sense {
@@ -89,7 +95,10 @@ fn is_foreign(line: &str, placeholder: &str) -> bool {
     let is_range = after
         .strip_prefix(['-', '–'])
         .is_some_and(|rest| rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
-    let is_price = is_range || AFTER_A_PRICE.iter().any(|unit| after.starts_with(unit));
+    let sentence = before.rsplit(". ").next().unwrap_or(before).to_ascii_lowercase();
+    let is_amount = BEFORE_AN_AMOUNT.iter().any(|words| sentence.trim_end().ends_with(words))
+        && MONEY.iter().any(|word| sentence.contains(word));
+    let is_price = is_range || is_amount || AFTER_A_PRICE.iter().any(|unit| after.starts_with(unit));
     let is_in_awk =
         before.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() % 2 == 1);
     is_price || is_in_awk || ["WHERE ", "VALUES"].iter().any(|word| before.contains(word))

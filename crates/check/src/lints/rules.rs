@@ -19,6 +19,7 @@ pub(super) const TOOLS: [&str; 11] = [
     "Skill",
     "Agent",
 ];
+const OTHER_TOOLS: [&str; 5] = ["AskUserQuestion", "MultiEdit", "NotebookEdit", "Task", "TodoWrite"];
 pub(super) const FORM: &str = "write `Tool` or `Tool(pattern)`, such as `Bash(git log *)`";
 
 pub(super) fn check(subject: &Subject<'_>) {
@@ -29,6 +30,11 @@ pub(super) fn check(subject: &Subject<'_>) {
         let grants = key == "allowed-tools";
         for text in texts {
             let fault = match parse(subject, text) {
+                Ok(rule) if meant_tool(rule.tool()).is_some() => {
+                    let message = format!("the rule {} has no effect: there is no such tool", quoted(text));
+                    let meant = meant_tool(rule.tool()).unwrap_or_default();
+                    Diagnostic::warning("bad-rule", message).with_hint(format!("did you mean `{meant}`?"))
+                }
                 Ok(rule) if grants || has_pattern(&rule) => match rule.fault() {
                     Some(fault) => explained("bad-rule", text, &fault),
                     None => continue,
@@ -43,6 +49,14 @@ pub(super) fn check(subject: &Subject<'_>) {
             subject.report(fault, Mark::Value(key, text));
         }
     }
+}
+
+/// Returns the tool that a name misses by one slip. Any other name may be a tool of the host's own.
+fn meant_tool(written: &str) -> Option<&'static str> {
+    let known = TOOLS.iter().chain(&OTHER_TOOLS).filter(|tool| tool.len().abs_diff(written.len()) <= 1);
+    let written = written.to_ascii_lowercase();
+    let nearest = known.map(|tool| (strsim::osa_distance(&written, &tool.to_ascii_lowercase()), *tool)).min();
+    nearest.filter(|(distance, _)| *distance == 1 && !written.contains('*')).map(|(_, tool)| tool)
 }
 
 pub(super) fn parse(subject: &Subject<'_>, text: &str) -> Result<Rule, RuleError> {

@@ -1,6 +1,10 @@
 //! A skill whose name goes to another.
 
+use std::path::Path;
+
+use skillrack::sdk::MAX_SKILL_BYTES;
 use skillrack::{Diagnostic, Severity};
+use skillrack_discovery::read_text;
 
 use crate::finding::quoted;
 use crate::project;
@@ -17,8 +21,16 @@ pub(crate) enum Names {
 pub(super) fn check(subject: &Subject<'_>, names: Names) {
     let (skill, Some((mount, winner))) = (subject.skill, &subject.inspection.winner) else { return };
     // A named project is also loaded for what it is, and that rack knows better who wins.
-    let projects = [skill.path(), winner.as_deref()].map(|file| file.and_then(project::owner));
-    if names == Names::ByProject && projects[0] != projects[1] {
+    let folders = [skill.path(), winner.as_deref()].map(|file| file.and_then(project::agents_folder));
+    let projects = folders.map(|folder| folder.and_then(Path::parent));
+    if names == Names::ByProject && folders[0] != folders[1] {
+        return;
+    }
+    // No agent reads both folders, so a copy in each is the way to reach them all.
+    let is_copy = |file: &Path| {
+        read_text(file, MAX_SKILL_BYTES).is_ok_and(|text| text.lines().eq(subject.file.text.lines()))
+    };
+    if projects[0] == projects[1] && folders[0] != folders[1] && winner.as_deref().is_some_and(is_copy) {
         return;
     }
     let winner = winner.as_ref().map_or(format!("a skill from `{mount}`"), |file| file.display().to_string());

@@ -8,6 +8,7 @@ fn counting_from_one() {
         ("", "Fix $1 in $2.", "counts-from-one:5"),
         ("", "Fix $ARGUMENTS[1].", "counts-from-one:5"),
         ("argument-hint: file", "```sh\nlint $1\n```", "counts-from-one:7"),
+        ("", "Show at most $1 rows.", "counts-from-one:5"),
         ("", "Fix $0 in $1.", ""),
         ("arguments: [bug]", "Fix $bug in $1.", ""),
         ("", "It costs $1.50, $1,000 or $15. Write \\$1.", ""),
@@ -19,7 +20,7 @@ fn counting_from_one() {
 
 #[test]
 fn awk_and_prices_are_not_taken_for_positions() {
-    for body in ["Run `awk '{print $1}'`.", "It costs $1-3M.", "Use `WHERE id = $1`."] {
+    for body in ["Run `awk '{print $1}'`.", "It costs $1-3M.", "Spend at most $1.", "Use `WHERE id = $1`."] {
         let found = check("", body);
         assert_eq!((&*codes(&found), found[0].severity), ("stray-placeholder:5", Severity::Hint), "{body}");
         assert_eq!(check("", &format!("$ARGUMENTS {body}"))[0].severity, Severity::Warning);

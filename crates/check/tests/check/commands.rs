@@ -73,6 +73,12 @@ fn a_plugins_variables_have_values_only_in_a_plugin() {
         "!`${CLAUDE_PLUGIN_ROOT}/go.sh ${CLAUDE_PLUGIN_ROOT}`",
     );
     let tree = Tree::of(&[("kit/skills/demo/SKILL.md", &skill), ("kit/go.sh", "")]);
+    #[cfg(unix)]
+    std::fs::set_permissions(
+        tree.root.join("kit/go.sh"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
     assert_eq!(tree.places(&["kit"]), ["kit/skills/demo/SKILL.md unset-variable"]);
     tree.write("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
     assert_eq!(tree.findings(&["kit"]), []);

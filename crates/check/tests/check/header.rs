@@ -19,13 +19,34 @@ fn a_misspelt_key_names_the_right_one() {
     for (header, right) in [
         ("allowed_tools: Read", "allowed-tools"),
         ("alowed-tools: Read", "allowed-tools"),
-        ("tools: Read, Bash", "allowed-tools"),
         ("user-invokable: false", "user-invocable"),
         ("when-to-use: Always", "when_to_use"),
         ("licence: MIT", "license"),
     ] {
         let found = check(header, "Work.");
         assert_eq!((&*codes(&found), hint(&found)), ("misspelt-key:4", &*format!("write `{right}`")));
+    }
+}
+
+#[test]
+fn the_advice_on_tools_says_that_a_grant_is_no_restriction() {
+    let found = check("tools: Read, Bash", "Work.");
+    assert!(hint(&found).contains("`disallowed-tools`") && hint(&found).contains("allows any command"));
+}
+
+#[test]
+fn a_tool_that_is_one_slip_from_a_known_one_is_misspelt() {
+    assert_eq!(hint(&check("allowed-tools: Raed", "")), "did you mean `Read`?");
+    assert_eq!(hint(&check("disallowed-tools: Bahs(rm *)", "")), "did you mean `Bash`?");
+    assert_eq!(check("allowed-tools: Task, Deploy, LSP, mcp__a__read", ""), []);
+}
+
+#[test]
+fn a_skill_can_leave_a_code_out_for_itself() {
+    for codes_to_ignore in ["repaired-yaml, Counts-From-One", "repaired-yaml counts-from-one"] {
+        let header =
+            format!("when_to_use: Use when: baking\nmetadata:\n  skillrack-ignore: {codes_to_ignore}");
+        assert_eq!(codes(&check(&header, "Fix $1. See [a](b.md).")), "missing-file:8");
     }
 }
 

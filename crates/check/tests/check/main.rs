@@ -3,8 +3,10 @@
 
 mod body;
 mod commands;
+mod fix;
 mod header;
 mod paths;
+mod risks;
 mod starter;
 
 use std::fs;

@@ -84,3 +84,30 @@ fn a_marketplace_is_checked_by_its_entries() {
     assert_eq!(tree.places(&["shop"]), [&manifest[..], &skills.map(String::from)].concat());
     assert_eq!(tree.findings(&["shop"])[2].excerpt.as_ref().unwrap().marked, r#"{"source": "./one"}"#);
 }
+
+#[test]
+fn copies_for_two_agents_are_fine_while_they_are_equal() {
+    let skill = text("a", "", "");
+    let tree =
+        Tree::of(&[("app/.claude/skills/a/SKILL.md", &skill), ("app/.agents/skills/a/SKILL.md", &skill)]);
+    assert_eq!(tree.places(&["app"]), [""; 0]);
+    tree.write("app/.agents/skills/a/SKILL.md", text("a", "", "Other."));
+    assert_eq!(tree.places(&["app"]), ["app/.agents/skills/a/SKILL.md shadowed"]);
+}
+
+#[test]
+fn what_lies_below_a_root_skill_or_in_a_plugin_with_no_manifest_is_checked() {
+    let tree = Tree::of(&[
+        ("index/SKILL.md", &text("index", "", "")),
+        ("index/skills/a/SKILL.md", &faulty("a")),
+        ("shop/plugins/kit/skills/b/skill.md", &text("b", "", "")),
+        ("shop/plugins/kit/commands/fix.md", "Fix $1."),
+    ]);
+    let expected = [
+        "index/skills/a/SKILL.md nested-skill",
+        "index/skills/a/SKILL.md repaired-yaml",
+        "shop/plugins/kit/commands/fix.md counts-from-one",
+        "shop/plugins/kit/skills/b/skill.md unseen-by-agent",
+    ];
+    assert_eq!(tree.places(&["index", "shop"]), expected);
+}

@@ -3,6 +3,8 @@
 mod check;
 mod check_library;
 pub mod completions;
+mod fix;
+mod installing;
 mod list;
 mod missing_skill;
 mod new;
@@ -51,6 +53,14 @@ pub enum Command {
     Trust(trust::Trust),
     /// Start a skill
     New(new::New),
+    /// Install skills from git or a folder, and pin them in skillrack.lock
+    Add(installing::Add),
+    /// Make the skill folders match skillrack.lock
+    Install(installing::Install),
+    /// Move installed skills to their newest commits
+    Update(installing::Update),
+    /// Take installed skills out
+    Remove(installing::Remove),
     /// Print the script that completes commands and skill names
     Completions(completions::Completions),
 }
@@ -70,6 +80,10 @@ impl Command {
             Self::Serve(command) => command.run(app).await,
             Self::Trust(command) => command.run(app),
             Self::New(command) => command.run(app),
+            Self::Add(command) => command.run(app).await,
+            Self::Install(command) => command.run(app).await,
+            Self::Update(command) => command.run(app).await,
+            Self::Remove(command) => command.run(app).await,
             Self::Completions(command) => command.run(),
         }
     }

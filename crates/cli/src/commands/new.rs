@@ -1,14 +1,12 @@
 //! `skillrack new`.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 use serde_json::json;
 use skillrack::ErrorKind;
 use skillrack_check::{StarterError, starter};
+use skillrack_install::{Created, Folders};
 
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
@@ -29,28 +27,32 @@ pub struct New {
 impl New {
     pub fn run(self, app: &App) -> Outcome {
         let text = starter(&self.name, self.description.as_deref()).map_err(|fault| refusal(&fault))?;
-        let file = create(&self.skills_folder(app)?.join(&self.name), &text)?;
-        if app.options.json {
-            output::json(&json!({ "name": self.name, "path": file.to_string_lossy() }))?;
-        } else {
-            output::page(|out| writeln!(out, "Created {}", short_path(&file)))?;
-            output::note(&format!("edit it, then try `skillrack check` and `skillrack run {}`", self.name));
-        }
-        Ok(ExitCode::SUCCESS)
-    }
-
-    fn skills_folder(&self, app: &App) -> Result<PathBuf, Failure> {
-        let cwd = app.options.cwd();
-        let claude_dir = match self.user {
-            true => app
-                .options
-                .environment()
-                .claude_dir()
-                .ok_or("neither HOME nor CLAUDE_CONFIG_DIR is set".into()),
-            false if cwd.is_dir() => Ok(cwd.join(".claude")),
-            false => Err(format!("{} is not a folder", cwd.display())),
+        let folders = match self.user {
+            true => app.options.user_folders()?,
+            false => Folders::of_project(&app.options.existing_cwd()?),
         };
-        Ok(claude_dir.map_err(|cause| Failure::new(ErrorKind::NotFound, cause))?.join("skills"))
+        let Created { file, link, .. } =
+            folders.create(&self.name, &text).map_err(|error| match error.kind {
+                skillrack_install::ErrorKind::NameTaken => {
+                    Failure::new(ErrorKind::InvalidName, error.message)
+                        .with_hint("edit what is there, or choose another name")
+                }
+                _ => error.into(),
+            })?;
+        if app.options.json {
+            let link = link.as_ref().map(|link| link.to_string_lossy());
+            output::json(&json!({ "name": self.name, "path": file.to_string_lossy(), "link": link }))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        output::page(|out| writeln!(out, "Created {}", short_path(&file)))?;
+        if let Some(copy) = link.filter(|link| !link.is_symlink()) {
+            output::note(&format!(
+                "Claude Code reads a copy, {}, since no link can be made",
+                short_path(&copy)
+            ));
+        }
+        output::note(&format!("edit it, then try `skillrack check` and `skillrack run {}`", self.name));
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -64,22 +66,4 @@ fn refusal(fault: &StarterError) -> Failure {
             ),
         _ => Failure::new(ErrorKind::InvalidInput, fault.to_string()),
     }
-}
-
-/// The folder must be new: one that is there may hold a `skill.md`, or be a group of skills.
-fn create(folder: &Path, text: &str) -> Result<PathBuf, Failure> {
-    let failed = |cause: io::Error| {
-        Failure::new(ErrorKind::Storage, format!("cannot create {}: {cause}", short_path(folder)))
-    };
-    folder.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-    fs::create_dir(folder).map_err(|cause| match cause.kind() {
-        io::ErrorKind::AlreadyExists => {
-            Failure::new(ErrorKind::InvalidName, format!("{} already exists", short_path(folder)))
-                .with_hint("edit what is there, or choose another name")
-        }
-        _ => failed(cause),
-    })?;
-    let file = folder.join("SKILL.md");
-    fs::File::create_new(&file).and_then(|mut out| out.write_all(text.as_bytes())).map_err(failed)?;
-    Ok(file)
 }

@@ -1,6 +1,7 @@
 //! `skillrack show`.
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
@@ -8,14 +9,14 @@ use clap_complete::ArgValueCandidates;
 use serde_json::{Value, json};
 use skillrack::sdk::FileInfo;
 use skillrack::{
-    Budget, Caller, Diagnostic, EmbeddedCommand, Hook, HookAction, Session, Skill, Status, Trust,
+    Budget, Caller, Diagnostic, ErrorKind, Hook, HookAction, Rack, Session, Skill, Status, Trust,
 };
 
 use super::missing_skill;
 use super::prompt::DEFAULT_CONTEXT_TOKENS;
 use super::skill_diagnostics::is_about_skill;
 use crate::app::App;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::output::{self, harmless, one_line, short_path, style, wrapped};
 
 const LABEL_WIDTH: usize = 13;
@@ -23,7 +24,7 @@ const FILES_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct Show {
-    /// The skill
+    /// A skill's name, or the path of one that you have not installed or trusted
     #[arg(add = ArgValueCandidates::new(super::completions::skill_names))]
     name: String,
     /// The size of the model's context window, which decides what the listing cuts
@@ -37,7 +38,7 @@ struct Report {
     listing: &'static str,
     is_trusted: bool,
     files: Vec<FileInfo>,
-    commands: Vec<EmbeddedCommand>,
+    commands: Vec<(u32, String)>,
     /// The other skills that want this name.
     rivals: Vec<Skill>,
     /// What its header, its namesakes' files, and reading it just now have brought up.
@@ -46,6 +47,54 @@ struct Report {
 
 impl Show {
     pub async fn run(self, app: &App) -> Outcome {
+        let report = match self.path(app) {
+            Some(path) => self.at_path(app, &path).await?,
+            None => self.by_name(app).await?,
+        };
+        if app.options.json {
+            output::json(&report.json())?;
+        } else {
+            output::page(|out| report.write(out))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// `greet` and `/greet` are names, even beside a folder that is called so.
+    fn path(&self, app: &App) -> Option<PathBuf> {
+        let (name, path) = (self.name.trim_start_matches('/'), app.options.cwd().join(&self.name));
+        let is_file = Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
+        let is_path = name.contains(std::path::is_separator) || [".", ".."].contains(&name) || is_file;
+        (is_path && path.exists() || name.starts_with("./") || name.starts_with("../")).then_some(path)
+    }
+
+    async fn at_path(&self, app: &App, path: &Path) -> Result<Report, Failure> {
+        let path = &dunce::canonicalize(path).map_err(|cause| {
+            Failure::new(ErrorKind::NotFound, format!("cannot read {}: {cause}", self.name))
+        })?;
+        let builder = Rack::builder(app.options.cwd()).environment(app.options.environment());
+        let rack = builder.mount(skillrack_check::untrusted_path(path)).open().await?;
+        let session = rack.session();
+        let outcome = match &session.skills()[..] {
+            [skill] => Ok(self.report(&session, skill.clone(), Vec::new()).await),
+            [] => {
+                let causes: String =
+                    rack.diagnostics().iter().map(|it| format!("\n{}", output::describe(it))).collect();
+                Err(Failure::new(ErrorKind::UnknownSkill, format!("{} holds no skill{causes}", self.name)))
+            }
+            [first, ..] => {
+                let failure =
+                    Failure::new(ErrorKind::InvalidInput, format!("{} holds several skills", self.name));
+                Err(failure.with_hint(format!(
+                    "name one, such as {}",
+                    first.path().map(short_path).unwrap_or_default()
+                )))
+            }
+        };
+        rack.close().await;
+        outcome
+    }
+
+    async fn by_name(&self, app: &App) -> Result<Report, Failure> {
         let session = app.whole_session().await?;
         let name = self.name.trim().trim_start_matches('/');
         let mut namesakes = session.skills();
@@ -59,13 +108,7 @@ impl Show {
             .ok_or_else(|| missing_skill::failure(&session, name))?;
         namesakes.retain(|other| (other.mount(), other.path()) != (skill.mount(), skill.path()));
 
-        let report = self.report(&session, skill, namesakes).await;
-        if app.options.json {
-            output::json(&report.json())?;
-        } else {
-            output::page(|out| report.write(out))?;
-        }
-        Ok(ExitCode::SUCCESS)
+        Ok(self.report(&session, skill, namesakes).await)
     }
 
     async fn report(&self, session: &Session, skill: Skill, rivals: Vec<Skill>) -> Report {
@@ -86,15 +129,22 @@ impl Show {
         });
         let mut noted =
             |error: skillrack::Error| diagnostics.push(Diagnostic::error("unreadable", error.to_string()));
-        let commands =
-            session.contents(&skill).await.map_err(&mut noted).map(|it| it.commands).unwrap_or_default();
+        let contents = session.contents(&skill).await.map_err(&mut noted).ok();
         let files = session.files(&skill).await.map_err(&mut noted).unwrap_or_default();
+        // A remote skill's commands stay text here, but would run for whoever installs or trusts it.
+        let file = contents.and_then(|it| skillrack_model::read_skill(&it.bytes).ok());
+        let commands =
+            file.as_ref().map(skillrack_check::embedded_commands).transpose().unwrap_or_else(|cause| {
+                diagnostics
+                    .push(Diagnostic::error("too-large", format!("its commands cannot be shown: {cause}")));
+                None
+            });
         Report {
             is_trusted: session.is_trusted(&skill),
             skill,
             listing,
             files,
-            commands,
+            commands: commands.unwrap_or_default(),
             rivals,
             diagnostics,
         }
@@ -131,7 +181,7 @@ impl Report {
             "origin": skill.origin(),
             "trust": skill.trust().as_str(),
             "trusted": self.is_trusted,
-            "commands": self.commands,
+            "commands": self.commands.iter().map(|(line, command)| json!({ "command": command, "line": line })).collect::<Vec<_>>(),
             "files": self.files.iter().map(|it| json!({ "path": it.path, "size": it.size })).collect::<Vec<_>>(),
             "shadows": self.rivals,
             "diagnostics": self.diagnostics,
@@ -220,7 +270,7 @@ impl Report {
                 "Commands",
                 self.commands
                     .iter()
-                    .map(|it| output::hanging(&format!("line {}: ", it.line), &it.source))
+                    .map(|(line, command)| output::hanging(&format!("line {line}: "), command))
                     .collect(),
             ),
             ("Version", text(&header.version)),

@@ -1,7 +1,9 @@
 //! Printing, for people and for programs.
 
+pub mod ci;
 pub mod findings;
 mod long_array;
+pub mod plan;
 mod spinner;
 mod table;
 mod text;
@@ -14,7 +16,7 @@ use serde::Serialize;
 use skillrack::{Diagnostic, Severity};
 pub use spinner::Spinner;
 pub use table::Table;
-pub use text::{count, hanging, harmless, one_line, short_path, wrapped};
+pub use text::{count, cut, hanging, harmless, one_line, short_path, wrapped};
 
 const BUFFER: usize = 64 * 1024;
 
@@ -43,6 +45,11 @@ pub fn page(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<
     let mut out = BufWriter::with_capacity(BUFFER, anstream::stdout().lock());
     write(&mut out)?;
     out.flush()
+}
+
+/// For a command whose exit code matters: `check | head` must not pass for a success.
+pub fn despite_closed_pipe(printed: io::Result<()>) -> io::Result<()> {
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Returns the width of the terminal that results go to, if they go to one.

@@ -167,7 +167,14 @@ pub(super) fn diagnostics(published: &Published, pool: &SourcePool) -> Vec<Diagn
             fault.path.clone_from(&layer.newest_mount().instance.provider.library);
             all.push(upgrade_failed(&layer.mounted.name, fault));
         }
-        all.extend(layer.records.iter().flat_map(|record| &record.diagnostics).cloned());
+        // An installed skill is found twice, in its folder and through its link.
+        let mut files = foldhash::HashSet::default();
+        for record in layer.records.iter().filter(|record| !record.diagnostics.is_empty()) {
+            let file = record.entry.real_path.as_ref().or(record.entry.path.as_ref());
+            if file.is_none() || files.insert((file, &record.entry.name, &record.entry.namespace)) {
+                all.extend_from_slice(&record.diagnostics);
+            }
+        }
     }
     all.extend(published.nested.diagnostics());
     if let Some(reason) = published.stop_reason.get() {
