@@ -1,0 +1,17 @@
+//! The manual: its guides run, and its links lead somewhere.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
+
+mod links;
+
+use skillrack_tests::{Sandbox, run_guide};
+
+#[test]
+fn first_skill() {
+    run_guide(&Sandbox::new(), "first-skill");
+}
+
+#[test]
+fn team() {
+    run_guide(&Sandbox::new(), "team");
+}
