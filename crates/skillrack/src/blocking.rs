@@ -160,6 +160,12 @@ impl Session {
         self.runtime.wait(async move { inner.touch(files).await })
     }
 
+    /// Waits for [`Session::touch_file_of`](crate::Session::touch_file_of).
+    pub fn touch_file_of(&self, call: &ToolCall) -> Vec<Skill> {
+        let (inner, call) = (self.inner.clone(), call.clone());
+        self.runtime.wait(async move { inner.touch_file_of(&call).await })
+    }
+
     /// Waits for [`Fork::run`].
     pub fn run_fork(
         &self,

@@ -128,6 +128,19 @@ impl Session {
         skills
     }
 
+    /// Does as [`touch`](Self::touch) with the file that a tool call reads or writes, if it names one. The
+    /// tool must be `Read`, `Edit`, `Write` or the like, or be [mapped](SessionBuilder::map_tool) to one.
+    pub async fn touch_file_of(&self, call: &ToolCall) -> Vec<Skill> {
+        let mapped = self.0.options.mapping_for(&call.name).and_then(|mapping| mapping.to_rules(call).ok());
+        let call = mapped.as_ref().unwrap_or(call);
+        let field = match &*call.name {
+            "Read" | "Edit" | "MultiEdit" | "Write" => "file_path",
+            "NotebookEdit" => "notebook_path",
+            _ => return Vec::new(),
+        };
+        self.touch(call.input[field].as_str()).await
+    }
+
     /// Lists the skills that the model may invoke, a line each. The same skills give the same bytes.
     pub fn listing(&self, budget: Budget) -> Listing {
         self.listing_as(budget, ListingFormat::Lines)

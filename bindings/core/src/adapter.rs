@@ -1,0 +1,118 @@
+//! What every framework's adapter does: the text for the system prompt, and the steps around a tool call.
+//!
+//! They work alike on a conversation's session and on a fork's, where they go through its supervisor.
+
+use serde::Serialize;
+use serde_json::Value;
+use skillrack::{
+    Approval, Budget, ErrorKind, HookOutcome, Invocation, OpenRequest, ToolCall, ToolContent, ToolDefinition, Verdict,
+};
+
+use crate::object::Returned;
+use crate::session::Session;
+use crate::{Error, Result};
+
+/// What an adapter does with one of the model's tool calls.
+#[derive(Serialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+enum Step {
+    /// Run the app's tool with this input, call `after_step`, and add `context` and its text to the result.
+    Run { input: Value, context: Vec<String> },
+    /// Give the model this text as the tool's result.
+    Reply { text: String, is_error: bool },
+    /// Pause, and make the step again with the user's `approval`. `question` is the request in words.
+    Ask { request: Box<OpenRequest>, question: String },
+    /// Run the fork that comes with this step, and give the model its last message.
+    Fork { invocation: Value },
+}
+
+/// Returns nothing if the model has no skill to use.
+pub(crate) fn system_prompt(session: &skillrack::Session, budget: Budget) -> String {
+    let listing = session.listing(budget).text;
+    if listing.is_empty() {
+        return listing;
+    }
+    format!(
+        "A skill is a set of instructions for one kind of task. When one fits the task, load it with the Skill \
+         tool before you start, and follow it. SkillFile reads the files that it mentions, and SkillSearch finds \
+         skills that this list leaves out.\n\nAvailable skills:\n{listing}"
+    )
+}
+
+/// Answers a skill tool, or checks any other. `approval` answers the request that this call left open.
+pub(crate) async fn before_step(session: &Session, call: ToolCall, approval: Option<Approval>) -> Result<Returned> {
+    if let Some(approval) = approval {
+        answer(&session.inner, &call, approval).await?;
+    }
+    if ToolDefinition::all().iter().any(|tool| tool.name == call.name) {
+        return skill_tool(session, call).await;
+    }
+    if let Some(supervisor) = &session.supervisor {
+        let permit = supervisor.permit(call).await?;
+        let run = Step::Run { input: permit.call.input, context: Vec::new() };
+        return Returned::value(permit.refusal.map_or(run, |cause| refused(&cause)));
+    }
+    let check = session.inner.check_tool(call).await;
+    go_on(&check.hooks)?;
+    Returned::value(match (check.decision.verdict, check.request) {
+        (Verdict::Allow, _) => Step::Run { input: check.call.input, context: check.hooks.context },
+        (_, Some(request)) => ask(request),
+        _ => refused(&check.decision.cause),
+    })
+}
+
+/// Runs the hooks for a tool that has succeeded, and touches its file. Returns the texts to add to its result.
+pub(crate) async fn after_step(session: &Session, call: ToolCall, response: Value) -> Result<Vec<String>> {
+    session.inner.touch_file_of(&call).await;
+    if let Some(supervisor) = &session.supervisor {
+        return supervisor.tool_finished(call, response).await.map(|()| Vec::new());
+    }
+    let outcome = session.inner.after_tool(call, response).await;
+    go_on(&outcome)?;
+    Ok(outcome.context.into_iter().chain(outcome.block).collect())
+}
+
+async fn answer(session: &skillrack::Session, call: &ToolCall, approval: Approval) -> Result<()> {
+    let is_for_call = |request: &OpenRequest| request.call_id == call.id && request.tool == call.name;
+    let Some(request) = session.open_requests().into_iter().rfind(is_for_call) else { return Ok(()) };
+    match session.answer(&request.id, approval).await {
+        // If the skill has changed since the user was asked, the call asks again.
+        Err(error) if error.kind() != ErrorKind::Stale => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+async fn skill_tool(session: &Session, call: ToolCall) -> Result<Returned> {
+    if let Some(supervisor) = &session.supervisor {
+        supervisor.check_running().await?;
+    }
+    let answer = match session.inner.call_tool(call).await {
+        Ok(answer) => answer,
+        Err(error) => return Returned::value(error.request().cloned().map_or_else(|| failed(&error), ask)),
+    };
+    match answer.content {
+        ToolContent::Skill(invocation) if matches!(*invocation, Invocation::Fork(_)) => {
+            let (invocation, fork) = session.invocation(*invocation);
+            Returned::with(Step::Fork { invocation }, fork)
+        }
+        _ => Returned::value(Step::Reply { text: answer.text, is_error: false }),
+    }
+}
+
+fn go_on(hooks: &HookOutcome) -> Result<()> {
+    hooks.stop.as_deref().map_or(Ok(()), |reason| Err(Error::stopped_by_hook(reason)))
+}
+
+fn ask(request: OpenRequest) -> Step {
+    let question = format!("{} {} needs approval: {}", request.tool, request.input, request.decision.cause);
+    Step::Ask { request: Box::new(request), question }
+}
+
+fn refused(cause: &str) -> Step {
+    Step::Reply { text: format!("This call was refused: {cause}"), is_error: true }
+}
+
+fn failed(error: &skillrack::Error) -> Step {
+    let hint = error.hint().map(|hint| format!("\nHint: {hint}")).unwrap_or_default();
+    Step::Reply { text: format!("Error: {error}{hint}"), is_error: true }
+}
