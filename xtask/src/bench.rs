@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use crate::workspace::{self, Artifacts, Profile, Workspace};
-use crate::{Args, Task, dist};
+use crate::{Args, Task, dist, packages};
 
 pub const TASK: Task = Task {
     name: "bench",
-    options: "[listing] [limits] [search] [pool] [session] [reload] [isolation] [http]",
+    options: "[listing] [limits] [search] [pool] [session] [reload] [isolation] [http] [bindings]",
     about: "Measure target/dist beside the floor and its peers; fails if a target is missed",
     run,
 };
@@ -16,10 +16,13 @@ fn run(mut args: Args) -> Result<()> {
     let parts: Vec<_> = std::iter::from_fn(|| args.word()).collect();
     args.finish()?;
     let workspace = Workspace::locate()?;
-    let release = dist::build(&workspace, Profile::Release)?.folder;
+    let release = dist::build(&workspace, Profile::Release)?;
+    if parts.is_empty() || parts.iter().any(|part| part == "bindings") {
+        packages::build(&workspace, &release, Profile::Release)?;
+    }
     let built = Artifacts::build(Profile::Release, |cargo| {
         cargo.args(["--locked", "--package=skillrack-bench", "--features=semantic"])
     })?;
     let mut bench = std::process::Command::new(built.executable("skillrack-bench")?);
-    workspace::run(bench.arg(release).arg(workspace.target.join("bench")).args(parts))
+    workspace::run(bench.arg(release.folder).arg(workspace.target.join("bench")).args(parts))
 }

@@ -1,7 +1,7 @@
 //! Puts files in place.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
 use anyhow::{Context, Result};
@@ -19,6 +19,28 @@ pub fn program(from: &Path, to: &Path) -> Result<()> {
 /// Installs a file that is only read.
 pub fn document(from: &Path, to: &Path) -> Result<()> {
     install(from, to, 0o644)
+}
+
+/// Replaces a folder with a copy of another.
+pub fn folder(from: &Path, to: &Path) -> Result<()> {
+    clear(to)?;
+    for file in files_in(from)? {
+        let copy = to.join(file.strip_prefix(from)?);
+        create_parent(&copy)
+            .and_then(|()| fs::copy(&file, &copy))
+            .with_context(|| format!("cannot write {}", copy.display()))?;
+    }
+    Ok(())
+}
+
+/// Lists the files in a folder, and in the folders below it.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let path = entry?.path();
+        files.extend(if path.is_dir() { files_in(&path)? } else { vec![path] });
+    }
+    Ok(files)
 }
 
 /// Writes a file, and the folders above it.

@@ -10,7 +10,9 @@ mod bundle;
 mod demo;
 mod dist;
 mod install;
+mod packages;
 mod peers;
+mod python;
 mod test;
 mod workspace;
 
@@ -18,7 +20,8 @@ use std::process::ExitCode;
 
 use args::{Args, Usage};
 
-const TASKS: &[Task] = &[demo::TASK, test::TASK, peers::TASK, dist::TASK, bundle::TASK, bench::TASK];
+const TASKS: &[Task] =
+    &[demo::TASK, test::TASK, peers::TASK, dist::TASK, packages::TASK, bundle::TASK, bench::TASK];
 
 /// Something that `cargo xtask` can do.
 struct Task {

@@ -2,16 +2,17 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use crate::workspace::{self, Profile, Workspace, cargo};
-use crate::{Args, Task, dist};
+use crate::{Args, Task, dist, python, test};
 
 pub const TASK: Task = Task {
     name: "peers",
     options: "",
-    about: "Test against pwsh, coding agents, MCP peers and valgrind; see .ci/install-peers",
+    about: "Test against pwsh, coding agents, MCP peers, agent frameworks and valgrind; see .ci/install-peers",
     run,
 };
 
@@ -36,9 +37,10 @@ fn run(args: Args) -> Result<()> {
         peers.canonicalize().with_context(|| format!("run `.ci/install-peers {}` first", peers.display()))?;
     let path = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths([peers.join("pwsh/bin")].into_iter().chain(env::split_paths(&path)))?;
-    dist::build(&workspace, Profile::Debug)?;
+    python::assemble(&workspace, &dist::build(&workspace, Profile::Debug)?, &test::native_modules()?)?;
     let mut test = cargo("test");
     test.args(["--workspace", "--locked", "--tests", "--no-fail-fast"]);
     test.args(["--features", &FEATURES.join(","), "--"]).args(FILTERS);
-    workspace::run(test.env("SKILLRACK_PEERS", peers).env("PATH", path))
+    workspace::run(test.env("SKILLRACK_PEERS", &peers).env("PATH", path))?;
+    python::test(&workspace, Command::new(peers.join("frameworks/bin/python")), "tests/adapters")
 }

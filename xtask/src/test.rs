@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::workspace::{self, Profile, Workspace, cargo};
-use crate::{Args, Task, dist};
+use crate::workspace::{self, Artifacts, Profile, Workspace, cargo};
+use crate::{Args, Task, dist, python};
 
 pub const TASK: Task = Task {
     name: "test",
@@ -12,13 +12,22 @@ pub const TASK: Task = Task {
     run,
 };
 
+const SELECTION: [&str; 3] = ["--workspace", "--locked", "--features=skillrack-tests/semantic"];
+
 fn run(args: Args) -> Result<()> {
     args.finish()?;
-    dist::build(&Workspace::locate()?, Profile::Debug)?;
-    workspace::run(cargo("test").args([
-        "--workspace",
-        "--locked",
-        "--no-fail-fast",
-        "--features=skillrack-tests/semantic",
-    ]))
+    let workspace = Workspace::locate()?;
+    let release = dist::build(&workspace, Profile::Debug)?;
+    python::assemble(&workspace, &release, &native_modules()?)?;
+    let rust = workspace::run(cargo("test").args(SELECTION).arg("--no-fail-fast"));
+    match python::interpreter() {
+        Some(interpreter) => python::test(&workspace, interpreter, "tests/api")?,
+        None => println!("Skipped the tests of bindings/python, which need Python 3.10 or later."),
+    }
+    rust
+}
+
+/// Builds the bindings together with the tests, so that no dependency is compiled with other features.
+pub fn native_modules() -> Result<Artifacts> {
+    Artifacts::build(Profile::Debug, |cargo| cargo.args(SELECTION).args(["--lib", "--tests"]))
 }

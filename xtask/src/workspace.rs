@@ -73,8 +73,12 @@ impl Artifacts {
 /// Prepares a call to the Cargo that started this program.
 pub fn cargo(subcommand: &str) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.arg(subcommand);
-    // `cargo run` set these for xtask itself. Build scripts that watch them would run again.
+    without_package_variables(command.arg(subcommand));
+    command
+}
+
+/// Removes what `cargo run` set for xtask itself. Build scripts that watch these would run again.
+pub fn without_package_variables(command: &mut Command) -> &mut Command {
     for (name, _) in env::vars_os() {
         if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.to_string_lossy().starts_with(it)) {
             command.env_remove(name);

@@ -1,5 +1,6 @@
 //! The parts of the benchmark, and what they share.
 
+mod bindings;
 mod codex;
 mod http;
 mod install;
@@ -21,8 +22,8 @@ use report::Report;
 use skillrack::{Environment, Rack, RackBuilder};
 
 /// The listing comes first: a child's peak memory starts from its parent's, which the others raise.
-const PARTS: [&str; 9] =
-    ["listing", "limits", "search", "pool", "session", "reload", "isolation", "http", "install"];
+const PARTS: [&str; 10] =
+    ["listing", "limits", "search", "pool", "session", "reload", "isolation", "http", "install", "bindings"];
 
 struct Bench {
     release: PathBuf,
@@ -64,6 +65,9 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
     }
     if is_wanted("install") {
         install::measure(&bench)?;
+    }
+    if is_wanted("bindings") {
+        bindings::measure(&bench)?;
     }
     bench.report.finish()
 }

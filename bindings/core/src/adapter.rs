@@ -1,11 +1,12 @@
 //! What every framework's adapter does: the text for the system prompt, and the steps around a tool call.
 //!
-//! They work alike on a conversation's session and on a fork's, where they go through its supervisor.
+//! They work alike on a conversation's session and on a fork's, whose supervisor then checks the calls.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillrack::{
-    Approval, Budget, ErrorKind, HookOutcome, Invocation, OpenRequest, ToolCall, ToolContent, ToolDefinition, Verdict,
+    Approval, Budget, ErrorKind, HookOutcome, Invocation, OpenRequest, ToolCall, ToolContent, ToolDefinition,
+    Verdict,
 };
 
 use crate::object::Returned;
@@ -16,7 +17,7 @@ use crate::{Error, Result};
 #[derive(Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 enum Step {
-    /// Run the app's tool with this input, call `after_step`, and add `context` and its text to the result.
+    /// Run the app's tool with this input, call `after_step`, and add `context` to the result.
     Run { input: Value, context: Vec<String> },
     /// Give the model this text as the tool's result.
     Reply { text: String, is_error: bool },
@@ -40,7 +41,11 @@ pub(crate) fn system_prompt(session: &skillrack::Session, budget: Budget) -> Str
 }
 
 /// Answers a skill tool, or checks any other. `approval` answers the request that this call left open.
-pub(crate) async fn before_step(session: &Session, call: ToolCall, approval: Option<Approval>) -> Result<Returned> {
+pub(crate) async fn before_step(
+    session: &Session,
+    call: ToolCall,
+    approval: Option<Approval>,
+) -> Result<Returned> {
     if let Some(approval) = approval {
         answer(&session.inner, &call, approval).await?;
     }
@@ -61,15 +66,18 @@ pub(crate) async fn before_step(session: &Session, call: ToolCall, approval: Opt
     })
 }
 
-/// Runs the hooks for a tool that has succeeded, and touches its file. Returns the texts to add to its result.
-pub(crate) async fn after_step(session: &Session, call: ToolCall, response: Value) -> Result<Vec<String>> {
-    session.inner.touch_file_of(&call).await;
-    if let Some(supervisor) = &session.supervisor {
-        return supervisor.tool_finished(call, response).await.map(|()| Vec::new());
-    }
-    let outcome = session.inner.after_tool(call, response).await;
+/// Runs the hooks for a tool that has succeeded, and touches its file. Returns the texts that are `added` to
+/// its result, and any `output` that replaces it.
+pub(crate) async fn after_step(
+    session: &skillrack::Session,
+    call: ToolCall,
+    response: Value,
+) -> Result<Value> {
+    session.touch_file_of(&call).await;
+    let outcome = session.after_tool(call, response).await;
     go_on(&outcome)?;
-    Ok(outcome.context.into_iter().chain(outcome.block).collect())
+    let added: Vec<_> = outcome.context.iter().chain(&outcome.block).collect();
+    Ok(json!({ "added": added, "output": null }))
 }
 
 async fn answer(session: &skillrack::Session, call: &ToolCall, approval: Approval) -> Result<()> {
@@ -86,6 +94,8 @@ async fn skill_tool(session: &Session, call: ToolCall) -> Result<Returned> {
     if let Some(supervisor) = &session.supervisor {
         supervisor.check_running().await?;
     }
+    // Frameworks trim and summarise the history without saying so, so a repeated skill is sent in full.
+    session.inner.forget_prompts();
     let answer = match session.inner.call_tool(call).await {
         Ok(answer) => answer,
         Err(error) => return Returned::value(error.request().cloned().map_or_else(|| failed(&error), ask)),

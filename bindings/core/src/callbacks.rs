@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// | Name | Request | Answer |
 /// |---|---|---|
 /// | `approver` | `subject` and its fields, `decision`, `digest` | `"once"`, `"for_session"`, `"refused"` or a boolean |
-/// | `executor` | `argv`, `shell`, `script`, `cwd`, `env`, `stdin`, `timeout`, `merge_stderr` | `{status, stdout, stderr}` |
+/// | `executor` | `argv`, `shell`, `script`, `cwd`, `env`, `inherit_env`, `stdin`, `timeout`, `merge_stderr` | `{status, stdout, stderr}` |
 /// | `hook_handler` | `event`, `type`, `config`, `input` | what a command hook would print, or `null` |
 /// | `audit` | the event | ignored |
 /// | `agent` | `prompt`, `cwd`, `agent_type`, `model`, `effort`, `allowed_tools`, `env` | its last message, or `{text, tokens}` |
@@ -95,7 +95,8 @@ impl Approver for Callbacks {
             let expected = r#"a boolean, "once", "for_session" or "refused""#;
             self.ask::<ApprovalForm>("approver", json!(request), expected).await.map_or_else(
                 |cause| {
-                    let _outside_a_call = FAULTS.try_with(|it| it.send(Error::callback_failed(cause)).is_ok());
+                    let _outside_a_call =
+                        FAULTS.try_with(|it| it.send(Error::callback_failed(cause)).is_ok());
                     Approval::Refused
                 },
                 Approval::from,
@@ -149,6 +150,7 @@ fn command_form(command: &Command) -> Result<Value, ExecError> {
         "script": script,
         "cwd": command.cwd.to_string_lossy(),
         "env": command.env.iter().cloned().collect::<BTreeMap<_, _>>(),
+        "inherit_env": command.inherit_env,
         "stdin": command.stdin.as_deref().map(String::from_utf8_lossy),
         "timeout": command.timeout.as_secs_f64(),
         "merge_stderr": command.merge_stderr,
@@ -158,7 +160,9 @@ fn command_form(command: &Command) -> Result<Value, ExecError> {
 impl HookHandler for Callbacks {
     fn run<'a>(&'a self, hook: &'a Hook, input: &'a Value) -> BoxFuture<'a, Result<Value, String>> {
         Box::pin(async move {
-            let HookAction::Other { kind, config } = &hook.action else { return Err("it has no type".into()) };
+            let HookAction::Other { kind, config, .. } = &hook.action else {
+                return Err("it has no type".into());
+            };
             let request = json!({ "event": hook.event, "type": kind, "config": config, "input": input });
             let answer: Option<Map<_, _>> = self.ask("hook_handler", request, "an object or nothing").await?;
             Ok(answer.unwrap_or_default().into())

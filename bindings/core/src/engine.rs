@@ -37,7 +37,8 @@ impl Engine {
     /// Starts the threads.
     pub fn new() -> Result<Self> {
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        let runtime = Builder::new_multi_thread().worker_threads(threads).thread_name("skillrack").enable_all().build();
+        let runtime =
+            Builder::new_multi_thread().worker_threads(threads).thread_name("skillrack").enable_all().build();
         let runtime = runtime.map_err(|cause| Error::internal(format!("cannot start threads: {cause}")))?;
         let shared = Shared {
             process: std::process::id(),
@@ -88,7 +89,8 @@ impl Shared {
     pub(crate) fn close_on_stop(&self, closable: &Arc<impl Closable + 'static>) {
         let mut open = self.open.lock();
         open.retain(|it| it.strong_count() > 0);
-        open.push(Arc::downgrade(closable) as Weak<_>);
+        let weak = Arc::downgrade(closable);
+        open.push(weak);
     }
 }
 

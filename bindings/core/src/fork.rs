@@ -55,8 +55,11 @@ impl Fork {
         match method {
             "run" => return self.run(args, callbacks).await,
             "permit" => {
-                let Permit { call, refusal, .. } = self.supervisor.permit(args.read(Args::tool_call)?).await?;
-                return Returned::value(json!({ "tool": call.name, "input": call.input, "refusal": refusal }));
+                let Permit { call, refusal, .. } =
+                    self.supervisor.permit(args.read(Args::tool_call)?).await?;
+                return Returned::value(
+                    json!({ "tool": call.name, "input": call.input, "refusal": refusal }),
+                );
             }
             "tool_finished" => {
                 let (call, response) = args.read(|it| Ok((it.tool_call()?, it.or_default("response")?)))?;
@@ -91,7 +94,7 @@ impl SupervisorLink {
         self.ask(move |supervisor| supervisor.permit(call)).await
     }
 
-    pub(crate) async fn tool_finished(&self, call: ToolCall, response: Value) -> Result<()> {
+    async fn tool_finished(&self, call: ToolCall, response: Value) -> Result<()> {
         self.ask(move |supervisor| supervisor.tool_finished(call, response)).await
     }
 
@@ -109,14 +112,14 @@ impl SupervisorLink {
             let answer = question(supervisor);
             Box::pin(async move {
                 tokio::select! {
-                    answer = answer => _ = sender.send(answer),
+                    answer = answer => drop(sender.send(answer)),
                     () = sender.closed() => {}
                 }
             })
         });
         let jobs = self.0.lock().clone();
         // A job that is not taken is dropped with its sender, which ends the wait.
-        drop(jobs.map(move |jobs| jobs.send(job).is_ok()));
+        let _is_taken = jobs.is_some_and(move |jobs| jobs.send(job).is_ok());
         answer.await.map_err(|_| Error::closed("the fork is not running"))
     }
 }
@@ -153,7 +156,9 @@ impl Agent for HostAgent<'_> {
             };
             Ok(match answer.map_err(AgentError::Failed)? {
                 ResultForm::Text(text) => AgentResult::new(text),
-                ResultForm::Counted { text, tokens } => tokens.into_iter().fold(AgentResult::new(text), AgentResult::tokens),
+                ResultForm::Counted { text, tokens } => {
+                    tokens.into_iter().fold(AgentResult::new(text), AgentResult::tokens)
+                }
             })
         })
     }

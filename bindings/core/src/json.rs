@@ -18,7 +18,8 @@ pub(crate) struct Args(Map<String, Value>);
 
 impl Args {
     pub(crate) fn parse(json: &str) -> Result<Self> {
-        serde_json::from_str(json).map_err(|cause| Error::invalid(format!("cannot read the arguments: {cause}")))
+        serde_json::from_str(json)
+            .map_err(|cause| Error::invalid(format!("cannot read the arguments: {cause}")))
     }
 
     pub(crate) fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {

@@ -8,9 +8,9 @@
 //! |---|---|---|
 //! | root | `pool`, `tools`, `version` | `open` |
 //! | pool | | `open`, `close` |
-//! | rack | `session`, `subscribe`, `cwd`, `sources`, `diagnostics`, `source_changed` | `restore`, `load_all`, `reload`, `add_source`, `remove_source`, `set_priority`, `close` |
+//! | rack | `session`, `subscribe`, `cwd`, `sources`, `diagnostics`, `source_changed` | `restore`, `prepare_search`, `load_all`, `reload`, `add_source`, `replace_source`, `remove_source`, `set_priority`, `close` |
 //! | events | `close` | `next` |
-//! | session | `id`, `skills`, `skill`, `listing`, `system_prompt`, `begin_turn`, `end_turn`, `forget_prompts`, `open_requests`, `save` | `search`, `suggest`, `touch`, `invoke`, `dry_run`, `call_tool`, `check_tool`, `after_tool`, `fire`, `answer`, `contents`, `files`, `read_file`, `before_step`, `after_step` |
+//! | session | `id`, `skills`, `skill`, `listing`, `system_prompt`, `begin_turn`, `end_turn`, `forget_prompts`, `open_requests`, `save` | `listing_for`, `search`, `suggest`, `touch`, `invoke`, `dry_run`, `call_tool`, `check_tool`, `after_tool`, `fire`, `answer`, `contents`, `files`, `read_file`, `before_step`, `after_step` |
 //! | fork | `session`, `cancel` | `run`, and while that runs `permit`, `tool_finished`, `progress` |
 
 mod adapter;

@@ -12,7 +12,7 @@ use crate::callbacks::{self, Callbacks, Host};
 use crate::engine::{Latch, Shared};
 use crate::fork::Fork;
 use crate::json::Args;
-use crate::rack::{self, Events, Pool, Rack};
+use crate::rack::{Closable, Events, Pool, Rack};
 use crate::session::Session;
 use crate::{Error, Result};
 
@@ -76,7 +76,8 @@ impl Object {
     /// Calls a method that never waits. `host` answers the callbacks that `args` asks for.
     pub fn call_now(&self, method: &str, args: &str, host: Option<Arc<dyn Host>>) -> Result<Reply> {
         self.check_usable(method)?;
-        let (args, callbacks, _runtime) = (Args::parse(args)?, Callbacks::new(host), self.engine.handle.enter());
+        let (args, callbacks, _runtime) =
+            (Args::parse(args)?, Callbacks::new(host), self.engine.handle.enter());
         let call = AssertUnwindSafe(|| match (&self.kind, method) {
             (Kind::Root, "pool") => Pool::create(&self.engine, args),
             (Kind::Root, "tools") => Returned::value(ToolDefinition::all()),
@@ -124,7 +125,10 @@ impl Object {
         match (&self.kind, method) {
             (Kind::Root, "open") => Rack::open(&self.engine, None, args, &callbacks).await,
             (Kind::Pool(pool), "open") => Rack::open(&self.engine, Some(pool), args, &callbacks).await,
-            (Kind::Pool(pool), "close") => Returned::value(rack::Closable::close(&**pool).await),
+            (Kind::Pool(pool), "close") => {
+                pool.close().await;
+                Returned::value(())
+            }
             (Kind::Rack(rack), _) => rack.call(method, args, &callbacks).await,
             (Kind::Events(events), "next") => events.next().await,
             (Kind::Session(session), _) => session.call(method, args).await,

@@ -8,13 +8,15 @@ use skillrack::{
     Attributes, Effort, Environment, Flags, Rack, RackBuilder, SessionBuilder, ToolMapping, Verdict, Watch,
 };
 
+use crate::Result;
 use crate::callbacks::Callbacks;
 use crate::json::Args;
 use crate::source::{Contexts, STARTS, read_mount};
-use crate::Result;
 
-pub(crate) const WATCHES: [(&str, Watch); 3] = [("off", Watch::Off), ("events", Watch::Events), ("poll", Watch::Poll)];
-const VERDICTS: [(&str, Verdict); 3] = [("allow", Verdict::Allow), ("ask", Verdict::Ask), ("deny", Verdict::Deny)];
+pub(crate) const WATCHES: [(&str, Watch); 3] =
+    [("off", Watch::Off), ("events", Watch::Events), ("poll", Watch::Poll)];
+const VERDICTS: [(&str, Verdict); 3] =
+    [("allow", Verdict::Allow), ("ask", Verdict::Ask), ("deny", Verdict::Deny)];
 const EFFORTS: [Effort; 5] = [Effort::Low, Effort::Medium, Effort::High, Effort::XHigh, Effort::Max];
 
 /// Applies an option that has no value.
@@ -40,6 +42,10 @@ pub(crate) fn rack(args: &mut Args, callbacks: &Callbacks, contexts: &Contexts) 
     rack = args.choice("mcp_start", &STARTS)?.into_iter().fold(rack, RackBuilder::mcp_start);
     rack = args.choice("watch", &WATCHES)?.into_iter().fold(rack, RackBuilder::watch);
     rack = args.optional("flags")?.map(FixedFlags).into_iter().fold(rack, RackBuilder::flags);
+    rack = args.optional("isolated")?.into_iter().fold(rack, RackBuilder::isolate_libraries);
+    rack = args.optional("semantic")?.into_iter().fold(rack, RackBuilder::semantic_search);
+    rack = args.optional::<PathBuf>("model")?.into_iter().fold(rack, RackBuilder::search_model);
+    rack = args.optional("search_cache")?.into_iter().fold(rack, RackBuilder::search_cache);
     rack = switch(rack, args.or_default("executor")?, |rack| rack.executor(callbacks.clone()));
     rack = switch(rack, args.or_default("hook_handler")?, |rack| rack.hook_handler(callbacks.clone()));
     for source in args.or_default::<Vec<Args>>("sources")? {
@@ -53,24 +59,34 @@ fn environment(args: &mut Args, cwd: &std::path::Path) -> Result<Environment> {
     let inherits = args.optional("inherit_env")?.unwrap_or(true);
     let start = if inherits { Environment::of_process() } else { Environment::empty() };
     let variables: BTreeMap<String, String> = args.or_default("env")?;
-    let environment = variables.into_iter().fold(start, |environment, (name, value)| environment.var(name, value));
+    let environment =
+        variables.into_iter().fold(start, |environment, (name, value)| environment.var(name, value));
     let managed = args.optional::<PathBuf>("managed_dir")?.map(|folder| cwd.join(folder));
     let managed = managed.map(|folder| std::path::absolute(&folder).unwrap_or(folder));
-    Ok(managed.into_iter().fold(environment, Environment::managed_dir).release_dir(args.required::<PathBuf>("release_dir")?))
+    Ok(managed
+        .into_iter()
+        .fold(environment, Environment::managed_dir)
+        .release_dir(args.required::<PathBuf>("release_dir")?))
 }
 
 pub(crate) fn session(args: &mut Args, rack: &Rack, callbacks: &Callbacks) -> Result<SessionBuilder> {
     let mut session = rack.session_builder();
     // A framework pauses in its own way, and the tools that an app already has must go on working.
-    session = switch(session, args.or_default("for_adapter")?, |it| it.defer_approvals().unnamed_tools(Verdict::Allow));
+    session = switch(session, args.or_default("for_adapter")?, |it| {
+        it.defer_approvals().unnamed_tools(Verdict::Allow)
+    });
     session = args.optional::<String>("id")?.into_iter().fold(session, SessionBuilder::id);
     session = entries(args, "attributes")?.fold(session, |it, (name, value)| it.attribute(name, value));
     session = entries(args, "hook_fields")?.fold(session, |it, (name, value)| it.hook_field(name, value));
     session = switch(session, args.or_default("approver")?, |it| it.approver(callbacks.clone()));
     session = switch(session, args.or_default("defer_approvals")?, SessionBuilder::defer_approvals);
     session = switch(session, args.or_default("without_shell")?, SessionBuilder::without_shell);
-    session = args.choice("unnamed_tools", &VERDICTS)?.into_iter().fold(session, SessionBuilder::unnamed_tools);
-    session = args.choice("effort", &EFFORTS.map(|it| (it.as_str(), it)))?.into_iter().fold(session, SessionBuilder::effort);
+    session =
+        args.choice("unnamed_tools", &VERDICTS)?.into_iter().fold(session, SessionBuilder::unnamed_tools);
+    session = args
+        .choice("effort", &EFFORTS.map(|it| (it.as_str(), it)))?
+        .into_iter()
+        .fold(session, SessionBuilder::effort);
     if let Some(names) = args.optional::<HashSet<String>>("only_skills")? {
         session = session.filter(move |skill| names.contains(skill.name()));
     }

@@ -38,8 +38,9 @@ impl Rack {
         callbacks: &Callbacks,
     ) -> Result<Returned> {
         let contexts = Contexts::default();
-        let (mut builder, is_audited) =
-            args.read(|args| Ok((options::rack(args, callbacks, &contexts)?, args.or_default::<bool>("audit")?)))?;
+        let (mut builder, is_audited) = args.read(|args| {
+            Ok((options::rack(args, callbacks, &contexts)?, args.or_default::<bool>("audit")?))
+        })?;
         let audit = is_audited.then(|| AuditQueue::start(callbacks.clone()));
         if let Some(queue) = audit.clone() {
             builder = builder.audit(move |event| queue.record(event));
@@ -53,12 +54,22 @@ impl Rack {
         Returned::with((), Kind::Rack(rack))
     }
 
-    pub(crate) fn call_now(self: &Arc<Self>, method: &str, args: Args, callbacks: &Callbacks) -> Result<Returned> {
+    pub(crate) fn call_now(
+        self: &Arc<Self>,
+        method: &str,
+        args: Args,
+        callbacks: &Callbacks,
+    ) -> Result<Returned> {
         match method {
-            "session" => self.returned(args.read(|args| options::session(args, &self.inner, callbacks))?.start()),
+            "session" => {
+                self.returned(args.read(|args| options::session(args, &self.inner, callbacks))?.start())
+            }
             "subscribe" => {
                 let (inner, rack_closed) = (self.inner.subscribe().into(), self.closed.clone());
-                Returned::with((), Kind::Events(Arc::new(Events { inner, rack_closed, closed: Latch::default() })))
+                Returned::with(
+                    (),
+                    Kind::Events(Arc::new(Events { inner, rack_closed, closed: Latch::default() })),
+                )
             }
             "cwd" => Returned::value(self.inner.cwd().to_string_lossy()),
             "sources" => Returned::value(self.inner.sources()),
@@ -66,32 +77,43 @@ impl Rack {
             "source_changed" => {
                 let name: String = args.only("name")?;
                 let context = self.contexts.lock().get(&name).cloned();
-                context.ok_or_else(|| Error::not_found(format!("no custom source is open as {name:?}")))?.changed();
+                context
+                    .ok_or_else(|| Error::not_found(format!("no custom source is open as {name:?}")))?
+                    .changed();
                 Returned::value(())
             }
             _ => Err(Error::no_method(method)),
         }
     }
 
-    pub(crate) async fn call(self: &Arc<Self>, method: &str, args: Args, callbacks: &Callbacks) -> Result<Returned> {
+    pub(crate) async fn call(
+        self: &Arc<Self>,
+        method: &str,
+        args: Args,
+        callbacks: &Callbacks,
+    ) -> Result<Returned> {
         let rack = &self.inner;
         let mount = |args: Args| args.read(|args| read_mount(args, callbacks, &self.contexts));
         match method {
             "restore" => {
-                let (saved, builder) =
-                    args.read(|args| Ok((args.required::<String>("saved")?, options::session(args, rack, callbacks)?)))?;
+                let (saved, builder) = args.read(|args| {
+                    Ok((args.required::<String>("saved")?, options::session(args, rack, callbacks)?))
+                })?;
                 return self.returned(builder.restore(&saved).await?);
             }
+            "prepare_search" => _ = rack.prepare_search().await?,
             "load_all" => rack.load_all().await,
             "reload" => rack.reload().await,
             "add_source" => rack.add_source(mount(args)?).await?,
+            "replace_source" => rack.replace_source(mount(args)?).await?,
             "remove_source" => {
                 let name: String = args.only("name")?;
                 rack.remove_source(&name).await?;
                 self.contexts.lock().remove(&name);
             }
             "set_priority" => {
-                let (name, priority) = args.read(|it| Ok((it.required::<String>("name")?, it.required("priority")?)))?;
+                let (name, priority) =
+                    args.read(|it| Ok((it.required::<String>("name")?, it.required("priority")?)))?;
                 rack.set_priority(&name, priority).await?;
             }
             "close" => {

@@ -43,8 +43,8 @@ impl Session {
             "save" => return Returned::value(session.save()),
             "system_prompt" => return Returned::value(adapter::system_prompt(session, args.read(budget)?)),
             "listing" => {
-                let (budget, format) = args.read(|args| Ok((budget(args)?, args.choice("format", &FORMATS)?)))?;
-                return Returned::value(session.listing_as(budget, format.unwrap_or(ListingFormat::Lines)));
+                let (budget, format) = args.read(listing_shape)?;
+                return Returned::value(session.listing_as(budget, format));
             }
             "begin_turn" => session.begin_turn(&args.only::<String>("message")?),
             "end_turn" => session.end_turn(),
@@ -59,9 +59,19 @@ impl Session {
         let finished_call = |args: &mut Args| Ok((args.tool_call()?, args.or_default::<Value>("response")?));
         match method {
             "search" => {
-                let (query, by, limit) =
-                    args.read(|it| Ok((it.required::<String>("query")?, it.optional("by")?, it.optional("limit")?)))?;
-                hits(&session.search(by.unwrap_or(Caller::Model), &query, limit.unwrap_or(DEFAULT_RESULTS)).await)
+                let (query, by, limit) = args.read(|it| {
+                    Ok((it.required::<String>("query")?, it.optional("by")?, it.optional("limit")?))
+                })?;
+                hits(
+                    &session
+                        .search(by.unwrap_or(Caller::Model), &query, limit.unwrap_or(DEFAULT_RESULTS))
+                        .await,
+                )
+            }
+            "listing_for" => {
+                let (message, (budget, format)) =
+                    args.read(|it| Ok((it.required::<String>("message")?, listing_shape(it)?)))?;
+                Returned::value(session.listing_for(&message, budget, format).await)
             }
             "suggest" => hits(&session.suggest(&args.only::<String>("message")?).await),
             "touch" => Returned::value(session.touch(args.only::<Vec<String>>("files")?).await),
@@ -84,33 +94,40 @@ impl Session {
                 Returned::value(session.after_tool(call, response).await)
             }
             "fire" => {
-                let (event, fields) =
-                    args.read(|it| Ok((it.required::<String>("event")?, it.or_default::<Map<_, _>>("fields")?)))?;
-                let event: HookEvent = event.parse().map_err(|_| Error::invalid(format!("{event:?} is not a hook event")))?;
+                let (event, fields) = args.read(|it| {
+                    Ok((it.required::<String>("event")?, it.or_default::<Map<_, _>>("fields")?))
+                })?;
+                let event: HookEvent =
+                    event.parse().map_err(|_| Error::invalid(format!("{event:?} is not a hook event")))?;
                 Returned::value(session.fire(event, fields.into()).await)
             }
             "answer" => {
-                let (request, approval) =
-                    args.read(|it| Ok((it.required::<String>("request")?, it.required::<ApprovalForm>("approval")?)))?;
+                let (request, approval) = args.read(|it| {
+                    Ok((it.required::<String>("request")?, it.required::<ApprovalForm>("approval")?))
+                })?;
                 Returned::value(session.answer(&request, approval.into()).await?)
             }
             "contents" => Returned::value(session.contents(&self.find(args.only("skill")?).await?).await?),
             "files" => {
                 let files = session.files(&self.find(args.only("skill")?).await?).await?;
-                let forms = files.iter().map(|it| json!({ "path": it.path, "size": it.size, "executable": it.executable }));
+                let forms = files
+                    .iter()
+                    .map(|it| json!({ "path": it.path, "size": it.size, "executable": it.executable }));
                 Returned::value(forms.collect::<Value>())
             }
             "read_file" => {
-                let (skill, path) = args.read(|it| Ok((it.required("skill")?, it.required::<String>("path")?)))?;
+                let (skill, path) =
+                    args.read(|it| Ok((it.required("skill")?, it.required::<String>("path")?)))?;
                 Returned::value(Bytes(session.read_file(&self.find(skill).await?, &path).await?))
             }
             "before_step" => {
-                let (call, approval) = args.read(|it| Ok((it.tool_call()?, it.optional::<ApprovalForm>("approval")?)))?;
+                let (call, approval) =
+                    args.read(|it| Ok((it.tool_call()?, it.optional::<ApprovalForm>("approval")?)))?;
                 adapter::before_step(self, call, approval.map(Into::into)).await
             }
             "after_step" => {
                 let (call, response) = args.read(finished_call)?;
-                Returned::value(adapter::after_step(self, call, response).await?)
+                Returned::value(adapter::after_step(session, call, response).await?)
             }
             _ => Err(Error::no_method(method)),
         }
@@ -126,8 +143,7 @@ impl Session {
             }
             Invocation::Fork(fork) => {
                 form["messages"] = json!([]);
-                form["fork"] =
-                    json!({ "id": fork.id(), "agent_type": fork.agent_type(), "background": fork.may_run_in_background() });
+                form["fork"] = json!({ "id": fork.id(), "agent_type": fork.agent_type(), "background": fork.may_run_in_background() });
                 (form, Some(Kind::Fork(Arc::new(Fork::new(fork, self.rack.clone())))))
             }
         }
@@ -136,6 +152,10 @@ impl Session {
     async fn find(&self, name: String) -> Result<Skill> {
         self.inner.find(&name).await.ok_or_else(|| Error::unknown_skill(&name))
     }
+}
+
+fn listing_shape(args: &mut Args) -> Result<(Budget, ListingFormat)> {
+    Ok((budget(args)?, args.choice("format", &FORMATS)?.unwrap_or_default()))
 }
 
 fn budget(args: &mut Args) -> Result<Budget> {

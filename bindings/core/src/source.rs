@@ -29,8 +29,13 @@ pub(crate) type Contexts = Arc<Mutex<HashMap<String, Context>>>;
 /// Reads a mount, which has one of `library`, `skills` and `custom`.
 pub(crate) fn read_mount(args: &mut Args, callbacks: &Callbacks, contexts: &Contexts) -> Result<Mount> {
     let (name, deadline) = (args.optional::<String>("name")?, args.seconds("deadline")?);
-    let own_name = || name.clone().ok_or_else(|| Error::invalid("a source that is no library needs a `name`"));
-    let origin = (args.optional::<PathBuf>("library")?, args.optional::<Vec<Args>>("skills")?, args.or_default("custom")?);
+    let own_name =
+        || name.clone().ok_or_else(|| Error::invalid("a source that is no library needs a `name`"));
+    let origin = (
+        args.optional::<PathBuf>("library")?,
+        args.optional::<Vec<Args>>("skills")?,
+        args.or_default("custom")?,
+    );
     let mut mount = match origin {
         (Some(file), None, false) => Mount::library(file),
         (None, Some(skills), false) => {
@@ -45,6 +50,8 @@ pub(crate) fn read_mount(args: &mut Args, callbacks: &Callbacks, contexts: &Cont
     mount = deadline.into_iter().fold(mount, Mount::deadline);
     mount = args.optional::<Map<_, _>>("options")?.map(Value::Object).into_iter().fold(mount, Mount::options);
     mount = args.optional::<String>("sha256")?.into_iter().fold(mount, Mount::sha256);
+    mount = args.optional("isolated")?.into_iter().fold(mount, Mount::isolated);
+    mount = args.optional("memory_limit")?.into_iter().fold(mount, Mount::memory_limit);
     mount = args.optional("priority")?.into_iter().fold(mount, Mount::priority);
     mount = args.optional("trust")?.into_iter().fold(mount, Mount::trust);
     mount = args.optional::<String>("qualify_clashes")?.into_iter().fold(mount, Mount::qualify_clashes);
@@ -123,7 +130,7 @@ impl CustomSource {
             tokio::select! {
                 () = closed.wait() => {}
                 () = tokio::time::sleep(deadline) => {}
-                answer = callbacks.ask(callback, request, expected) => _ = sender.send(answer),
+                answer = callbacks.ask(callback, request, expected) => drop(sender.send(answer)),
             }
         });
         let silent = |_| sdk::Error::unavailable(format!("it gave no answer within {deadline:?}"));
@@ -146,7 +153,8 @@ impl SkillSource for CustomSource {
                     listing.add(text.into_iter().fold(entry, |entry, text| entry.with_text(text.0)));
                 }
                 Err(cause) => {
-                    let message = format!("item {index} of the list of `{}` is not a skill: {cause}", self.name);
+                    let message =
+                        format!("item {index} of the list of `{}` is not a skill: {cause}", self.name);
                     listing.report(Problem::error("bad-entry", message));
                 }
             }
