@@ -2,7 +2,6 @@
 //!
 //! Nothing from a repository runs: there are no hooks, filters or submodules.
 
-mod group;
 mod program;
 mod reference;
 mod remote;

@@ -8,7 +8,6 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::Remote;
-use crate::group::Group;
 use crate::tree::MAX_BYTES;
 
 /// How long one git command may run.
@@ -93,9 +92,14 @@ impl<'a> Git<'a> {
         let outputs = [File::create(&paths[0])?, File::create(&paths[1])?];
         let mut command = self.command();
         command.args(arguments).stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
-        let (group, mut child) =
-            Group::spawn(&mut command).map_err(|error| Failure::Other(format!("cannot run git: {error}")))?;
-        let status = self.wait(&mut child, &outputs).inspect_err(|_| group.kill(&mut child))?;
+        let (mut child, mut tree) =
+            skillrack_process::spawn_tied(&mut command).map_err(|error| Failure::Other(format!("cannot run git: {error}")))?;
+        let status = self.wait(&mut child, &outputs).inspect_err(|_| {
+            tree.kill();
+            let _ = child.wait();
+        })?;
+        // What is left may be the daemon of a credential helper.
+        tree.release();
         let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if status.success() {
             return Ok(read(&paths[0])?);

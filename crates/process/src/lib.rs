@@ -48,6 +48,18 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, ProcessTree)> {
     Ok((child, ProcessTree(family)))
 }
 
+/// Does as [`spawn`], and also has the process group killed when this process ends, however that happens.
+pub fn spawn_tied(command: &mut Command) -> io::Result<(Child, ProcessTree)> {
+    #[cfg(unix)]
+    {
+        let tree = ProcessTree(Some(Family::watched(command)?));
+        Ok((command.spawn()?, tree))
+    }
+    // A job ends with its owner anyway.
+    #[cfg(windows)]
+    spawn(command)
+}
+
 /// Does as [`spawn`], for a process of Tokio's. Drop the tree before the child, whose death hides its children.
 #[cfg(feature = "tokio")]
 pub fn spawn_async(

@@ -5,7 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
@@ -16,6 +19,8 @@ const MAX_SWEEPS: usize = 8;
 pub(super) struct Family {
     root: Pid,
     members: HashSet<Identity>,
+    /// The root, if it is a shell that kills the group once its input closes.
+    watchman: Option<Child>,
 }
 
 /// A process id with its start time, which tells it from a later process with the same id.
@@ -33,7 +38,16 @@ struct Process {
 
 impl Family {
     pub(super) fn new(root: u32) -> Option<Self> {
-        Some(Self { root: Pid::from_raw(root.try_into().ok()?)?, members: HashSet::new() })
+        Some(Self { root: Pid::from_raw(root.try_into().ok()?)?, members: HashSet::new(), watchman: None })
+    }
+
+    /// Starts a group that ends with this process, and has `command` join it.
+    pub(super) fn watched(command: &mut Command) -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "read line; kill -KILL 0"]).env_clear().process_group(0);
+        let shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        command.process_group(shell.id().cast_signed());
+        Ok(Self { root: Pid::from_child(&shell), members: HashSet::new(), watchman: Some(shell) })
     }
 
     /// Brings `members` up to date.
@@ -65,7 +79,12 @@ impl Family {
         self.signal_group(Signal::STOP);
     }
 
-    pub(super) fn release(self) {}
+    pub(super) fn release(self) {
+        if let Some(mut watchman) = self.watchman {
+            let _ = watchman.kill();
+            let _ = watchman.wait();
+        }
+    }
 
     pub(super) fn kill(mut self) {
         // Stopping first keeps every parent alive, and so every child traceable, until all are known.
@@ -87,6 +106,7 @@ impl Family {
             let _ = kill_process(pid, Signal::KILL);
         }
         self.signal_group(Signal::KILL);
+        self.release();
     }
 
     fn signal_group(&self, signal: Signal) {
@@ -129,7 +149,7 @@ fn process_table() -> Vec<Process> {
         let (pid, parent, group) = (number()?, number()?, number()?);
         Some(Process { identity: Identity { pid, started: fields.collect() }, parent, group })
     };
-    let listing = std::process::Command::new("/bin/ps")
+    let listing = Command::new("/bin/ps")
         .args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "lstart="])
         .output()
         .map(|output| output.stdout)
