@@ -34,5 +34,13 @@ struct EmbeddingManual;
 struct AgentGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/forks.md")]
+struct ForksManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sandbox.md")]
+struct SandboxManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;

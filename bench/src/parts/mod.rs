@@ -10,6 +10,7 @@ mod limits;
 mod listing;
 mod reload;
 mod report;
+mod sandbox;
 mod search;
 mod session;
 
@@ -22,8 +23,19 @@ use report::Report;
 use skillrack::{Environment, Rack, RackBuilder};
 
 /// The listing comes first: a child's peak memory starts from its parent's, which the others raise.
-const PARTS: [&str; 10] =
-    ["listing", "limits", "search", "pool", "session", "reload", "isolation", "http", "install", "bindings"];
+const PARTS: [&str; 11] = [
+    "listing",
+    "limits",
+    "search",
+    "pool",
+    "session",
+    "sandbox",
+    "reload",
+    "isolation",
+    "http",
+    "install",
+    "bindings",
+];
 
 struct Bench {
     release: PathBuf,
@@ -53,6 +65,9 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
     }
     if is_wanted("session") {
         runtime.block_on(session::measure(&bench))?;
+    }
+    if is_wanted("sandbox") {
+        runtime.block_on(sandbox::measure(&bench))?;
     }
     if is_wanted("reload") {
         runtime.block_on(reload::measure(&bench))?;

@@ -48,6 +48,9 @@ pub struct Options {
     /// Trust the project for this run
     #[arg(long)]
     pub trust: bool,
+    /// Confine skills' commands and hooks: no network, and writes only in the project
+    #[arg(long)]
+    pub sandbox: bool,
     /// Add an allow rule, such as 'Bash(git log:*)'
     #[arg(long, value_name = "RULE")]
     pub allow: Vec<String>,
@@ -92,6 +95,7 @@ impl Options {
         self.other_agents |= later.other_agents;
         self.bare |= later.bare;
         self.trust |= later.trust;
+        self.sandbox |= later.sandbox;
         self.json |= later.json;
         self.verbose |= later.verbose;
     }
@@ -143,6 +147,7 @@ impl Options {
         if self.other_agents {
             builder = builder.other_agents();
         }
+        builder = if self.sandbox { builder.sandbox(skillrack::Sandbox::project()) } else { builder };
         builder = if self.bare { builder.bare() } else { builder };
         if self.trust { builder.trust_project() } else { builder }
     }

@@ -184,6 +184,8 @@ pub struct AgentResult {
     pub total_tokens: Option<u64>,
     /// Every [`Progress::Note`] of the run.
     pub notes: Vec<String>,
+    /// The tool calls that the rules, a hook or the user refused. Whoever supervises the agent fills this in.
+    pub refusals: Vec<Permit>,
 }
 
 impl AgentResult {

@@ -92,8 +92,8 @@ impl<'a> Git<'a> {
         let outputs = [File::create(&paths[0])?, File::create(&paths[1])?];
         let mut command = self.command();
         command.args(arguments).stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
-        let (mut child, mut tree) =
-            skillrack_process::spawn_tied(&mut command).map_err(|error| Failure::Other(format!("cannot run git: {error}")))?;
+        let (mut child, mut tree) = skillrack_process::spawn_tied(&mut command)
+            .map_err(|error| Failure::Other(format!("cannot run git: {error}")))?;
         let status = self.wait(&mut child, &outputs).inspect_err(|_| {
             tree.kill();
             let _ = child.wait();

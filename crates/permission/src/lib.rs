@@ -19,6 +19,7 @@
 
 mod command_pattern;
 mod decision;
+mod denied_paths;
 mod fault;
 mod local;
 mod options;
@@ -35,6 +36,7 @@ mod wildcard;
 mod windows_paths;
 
 pub use decision::{Cause, Decision, Verdict};
+pub use denied_paths::{DeniedPaths, MAX_SEARCHED_ENTRIES};
 pub use local::LocalResolver;
 pub use path_rules::MAX_LISTED_ENTRIES;
 pub use policy::{Policy, SkillNames};

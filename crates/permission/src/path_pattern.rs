@@ -28,6 +28,8 @@ pub(crate) struct PathPattern {
     pub anchor: Anchor,
     /// The components between the anchor and the first wildcard.
     pub stem: PathBuf,
+    /// How many components below the stem a match can lie.
+    pub depth: usize,
     /// The rest, as written and ignoring case.
     globs: Option<[GlobSet; 2]>,
 }
@@ -62,11 +64,12 @@ impl PathPattern {
         let (stem, rest) = components.split_at(components.iter().take_while(is_plain).count());
         let stem = stem.iter().map(|component| text(component)).collect();
         if rest.is_empty() {
-            return Ok(Self { anchor, stem, globs: None });
+            return Ok(Self { anchor, stem, depth: 0, globs: None });
         }
         let rest: Vec<_> = rest.iter().map(|component| glob_text(component)).collect();
         let glob = format!("{}{}", if any_depth { "**/" } else { "" }, rest.join("/"));
-        Ok(Self { anchor, stem, globs: Some([compile(&glob, false)?, compile(&glob, true)?]) })
+        let depth = if glob.contains("**") { usize::MAX } else { rest.len() };
+        Ok(Self { anchor, stem, depth, globs: Some([compile(&glob, false)?, compile(&glob, true)?]) })
     }
 
     pub fn has_wildcard(&self) -> bool {

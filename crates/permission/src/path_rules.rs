@@ -38,11 +38,11 @@ pub(crate) struct PlacedRule<'r> {
     pub rule: &'r Rule,
     pub verdict: Verdict,
     pattern: &'r PathPattern,
-    bases: Vec<PathBuf>,
+    pub bases: Vec<PathBuf>,
 }
 
 impl PlacedRule<'_> {
-    fn matches(&self, path: &Path) -> bool {
+    pub fn matches(&self, path: &Path) -> bool {
         // Restrictions ignore case, as the file systems of macOS and Windows do.
         self.bases.iter().any(|base| self.pattern.matches(base, path, self.verdict != Verdict::Allow))
     }
@@ -51,6 +51,12 @@ impl PlacedRule<'_> {
     fn may_reach(&self, folder: &Path) -> bool {
         let holds = |outer, inner| path_pattern::below(outer, inner, true).is_some();
         self.bases.iter().any(|base| holds(base, folder) || holds(folder, base))
+    }
+
+    /// Whether a wildcard could match an entry of this folder, or something further down.
+    pub fn may_match_in(&self, folder: &Path) -> bool {
+        let mut rests = self.bases.iter().filter_map(|base| path_pattern::below(base, folder, true));
+        rests.any(|rest| rest.components().count() < self.pattern.depth)
     }
 
     /// Whether the rule matches the path under either spelling.

@@ -26,6 +26,7 @@ pub mod blocking;
 mod growthbook;
 mod hooks;
 mod invoke;
+mod launch;
 mod plan;
 mod policy;
 mod rack;
@@ -63,12 +64,12 @@ pub use state::{ApprovalRequest, Approver, Subject};
 pub use types::{
     Approval, Attributes, AuditAction, AuditEvent, BoxFuture, Caller, Context, Decision, Diagnostic, Effort,
     Error, ErrorKind, Header, Hook, HookAction, HookEvent, Listed, Listing, ListingFormat, OpenRequest,
-    PlannedCommand, Reason, RequestedSkill, Result, Severity, Shell, ToolCall, Trust, Verdict,
+    PlannedCommand, Reason, RequestedSkill, Result, Sandbox, Severity, Shell, ToolCall, Trust, Verdict,
 };
 
 /// What a host implements to run commands and hooks in its own sandbox.
 pub mod exec {
-    pub use skillrack_exec::{Command, ExecError, Executor, LocalExecutor, Output, Program};
+    pub use skillrack_exec::{Command, Confinement, ExecError, Executor, LocalExecutor, Output, Program};
     pub use skillrack_permission::{FolderEntry, Resolver};
 }
 

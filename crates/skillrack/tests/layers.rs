@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A folder may use those before it.
-const ORDER: [&str; 10] =
-    ["types", "hooks", "settings", "source", "plan", "policy", "rack", "state", "invoke", "session"];
+const ORDER: [&str; 11] = [
+    "types", "hooks", "settings", "launch", "source", "plan", "policy", "rack", "state", "invoke", "session",
+];
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

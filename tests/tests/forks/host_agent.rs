@@ -175,3 +175,54 @@ async fn a_fork_cannot_invoke_itself_by_any_route_nor_nest_without_end() {
     let error = session.invoke(Call::by_model("level-8")).await.unwrap_err();
     assert_eq!(error.to_string(), "cannot invoke `level-8`: forks are already 8 deep");
 }
+
+/// Asks about `ls` by its title alone, and gives its count of tokens as it ends.
+struct Terse;
+
+impl Agent for Terse {
+    fn run<'a>(
+        &'a self,
+        _: AgentTask,
+        supervisor: &'a dyn Supervisor,
+    ) -> BoxFuture<'a, Result<AgentResult, AgentError>> {
+        Box::pin(async move {
+            let mut allowed = Vec::new();
+            for command in ["ls", "make clean"] {
+                let permit =
+                    supervisor.permit_by_title(ToolCall::new("Bash", json!({ "command": command }))).await;
+                allowed.extend(permit.is_allowed().then_some(command));
+            }
+            supervisor.progress(Progress::usage(500));
+            tokio::task::yield_now().await;
+            Ok(AgentResult::new(allowed.join(",")).tokens(500))
+        })
+    }
+}
+
+struct Agreeable;
+
+impl skillrack::Approver for Agreeable {
+    fn approve(&self, _: skillrack::ApprovalRequest) -> BoxFuture<'_, skillrack::Approval> {
+        Box::pin(async { skillrack::Approval::Once })
+    }
+}
+
+#[tokio::test]
+async fn only_the_user_can_allow_a_call_that_is_known_by_its_title() {
+    let sandbox = Sandbox::new();
+    let alone = with_fork(&sandbox, "allowed-tools: Bash").await;
+    let result = fork(&alone, Call::by_user("x")).await.run(&Terse, |_| {}).await.unwrap();
+    assert_eq!((&*result.text, result.refusals.len()), ("", 2));
+
+    let asking = alone.rack().session_builder().approver(Agreeable).start();
+    let result = fork(&asking, Call::by_user("x")).await.run(&Terse, |_| {}).await.unwrap();
+    assert_eq!((&*result.text, &result.refusals[0].call.input["command"]), ("ls", &json!("make clean")));
+}
+
+#[tokio::test]
+async fn a_turn_that_has_ended_is_kept_though_it_passed_its_tokens() {
+    let sandbox = Sandbox::new();
+    let fork = fork(&with_fork(&sandbox, "").await, Call::by_user("x")).await;
+    let result = fork.max_tokens(100).run(&Terse, |_| {}).await.unwrap();
+    assert_eq!(result.notes.last().unwrap(), "the fork used more than its 100 tokens as its turn ended");
+}

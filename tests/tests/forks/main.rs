@@ -4,6 +4,8 @@
 mod host_agent;
 #[cfg(feature = "peer-tests")]
 mod opencode;
+#[cfg(feature = "peer-tests")]
+mod peers;
 mod programs;
 
 use skillrack::{Call, Fork, Invocation, Session};

@@ -3,7 +3,10 @@
 
 mod approvals;
 mod audit;
+#[cfg(all(target_os = "linux", feature = "peer-tests"))]
+mod bubblewrap;
 mod bundled;
+mod environment;
 mod example_host;
 mod example_server;
 mod executor;

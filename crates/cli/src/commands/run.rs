@@ -6,8 +6,8 @@ use std::sync::Mutex;
 
 use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
-use serde_json::json;
-use skillrack::agent::{AcpAgent, Progress};
+use serde_json::{Value, json};
+use skillrack::agent::{AcpAgent, AgentResult, Progress};
 use skillrack::{Call, Caller, Decision, DryRun, Fork, Invocation, Reason, Start, Verdict};
 
 use super::skill_diagnostics;
@@ -103,17 +103,21 @@ impl Run {
             Invocation::Fork(fork) => self.run_fork(app, fork).await?,
         };
         if app.options.json {
-            reply["result"] = json!(result);
+            result.iter().for_each(|result| add_fork_result(&mut reply, &rendered.notes, result));
             output::json(&reply)?;
         } else {
             output::page(|out| {
-                writeln!(out, "{}", harmless(result.as_ref().unwrap_or(&rendered.prompt)).trim_end())
+                writeln!(
+                    out,
+                    "{}",
+                    harmless(result.as_ref().map_or(&rendered.prompt, |it| &it.text)).trim_end()
+                )
             })?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    async fn run_fork(&self, app: &App, fork: Fork) -> Result<Option<String>, Failure> {
+    async fn run_fork(&self, app: &App, fork: Fork) -> Result<Option<AgentResult>, Failure> {
         let Some(command) = self.agent.clone().or_else(|| fork.agent_command()) else {
             output::note(
                 "this skill is for an agent of its own and none is configured, so here is its prompt; `--agent COMMAND` names one",
@@ -126,8 +130,20 @@ impl Run {
                 show_progress(app, progress, &mut line);
             }
         });
-        Ok(Some(app.spinner.during("Starting the agent", run).await?.text))
+        Ok(Some(app.spinner.during("Starting the agent", run).await?))
     }
+}
+
+fn add_fork_result(reply: &mut Value, notes: &[String], result: &AgentResult) {
+    let refusals = result
+        .refusals
+        .iter()
+        .map(|it| json!({ "tool": it.call.name, "input": it.call.input, "cause": it.refusal }));
+    reply["result"] = json!(result.text);
+    reply["notes"] = json!([notes, &result.notes].concat());
+    reply["refusals"] = refusals.collect();
+    reply["tokens"] = json!(result.tokens);
+    reply["total_tokens"] = json!(result.total_tokens);
 }
 
 /// `line` is the last line that the agent has said so far.

@@ -69,6 +69,7 @@ impl<'a> Conversation<'a> {
             tokens: self.tokens.count(),
             total_tokens: self.total_tokens,
             notes: self.notes,
+            refusals: Vec::new(),
         })
     }
 

@@ -1,5 +1,7 @@
 //! What running hooks came to.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillrack_exec::{HookPermission, HookReply};
@@ -18,8 +20,18 @@ pub struct HookOutcome {
     pub context: Vec<String>,
     /// Messages for the user.
     pub messages: Vec<String>,
-    /// Hooks that failed, timed out or had no handler, each with its owner. They block nothing.
+    /// Hooks that failed, timed out or had no handler, each with its owner. Of these, only a guard that
+    /// could not start blocks anything.
     pub errors: Vec<String>,
+    /// After `PostToolUse`, what the model should see in place of the tool's output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated_tool_output: Option<Value>,
+    /// After `SessionStart`, the variables that its hooks exported. The session's commands and hooks get them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+    /// What each hook wrote to `CLAUDE_ENV_FILE`, after the hook's identity.
+    #[serde(skip)]
+    pub(crate) env_scripts: Vec<(String, Vec<u8>)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) permission: Option<(HookVerdict, String)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -51,6 +63,8 @@ impl HookOutcome {
             errors: error.into_iter().collect(),
             permission: reply.permission.map(|(permission, reason)| (verdict(permission), reason)),
             updated_input: reply.updated_input,
+            updated_tool_output: reply.updated_tool_output,
+            ..Self::default()
         }
     }
 
@@ -63,6 +77,15 @@ impl HookOutcome {
         self.errors.extend(other.errors);
         self.permission = self.permission.take().max(other.permission);
         self.updated_input = other.updated_input.or(self.updated_input.take());
+        self.updated_tool_output = other.updated_tool_output.or(self.updated_tool_output.take());
+        self.variables.extend(other.variables);
+        self.env_scripts.extend(other.env_scripts);
+    }
+
+    /// Leaves what restricts or informs.
+    pub(super) fn withdraw_consent(&mut self) {
+        self.permission.take_if(|(verdict, _)| *verdict == HookVerdict::Allow);
+        (self.updated_input, self.updated_tool_output) = (None, None);
     }
 
     pub(crate) fn verdict(&self) -> Option<HookVerdict> {

@@ -7,10 +7,11 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tracing::Instrument;
 
-use crate::hooks::{ActiveHook, HookOutcome, Occasion};
+use crate::hooks::{ActiveHook, HookOutcome, Occasion, variables_set_by, without_repeats};
+use crate::launch::{Launcher, Surroundings};
 use crate::rack::Snapshot;
 use crate::state::{Conversation, HookResults, InvokedSkill, Permissions};
-use crate::types::{AuditAction, HookEvent, digest_json};
+use crate::types::{AuditAction, HookEvent, Owner, digest_json};
 
 /// The field that a hook's matcher is about: the first of these that an event has.
 const SUBJECT_FIELDS: [&str; 7] =
@@ -55,14 +56,34 @@ impl<'a> Hooks<'a> {
         }
         let about = digest_json(fields.clone());
         let keyed: Vec<_> = hooks.iter().map(|hook| (format!("{}/{about}", hook.identity()), hook)).collect();
-        let occasion = self.occasion(event, fields);
+        let surroundings = self.conversation.surroundings(self.snapshot, None);
+        let occasion = self.occasion(event, fields, &surroundings);
         let runs = keyed.iter().map(|(key, hook)| self.run(hook, &occasion, results.get(key).cloned()));
         let outcomes = join_all(runs.collect::<Vec<_>>()).await;
         for ((key, _), outcome) in keyed.into_iter().zip(outcomes) {
             results.extend(outcome.clone().map(|outcome| (key, outcome)));
             all.merge(outcome.unwrap_or_default());
         }
+        if !all.env_scripts.is_empty() {
+            self.keep_exported(surroundings, &mut all).await;
+        }
         all
+    }
+
+    /// The scripts run as one, so that two hooks can both add to `PATH`.
+    async fn keep_exported(&self, surroundings: Surroundings, outcome: &mut HookOutcome) {
+        let (hooks, scripts): (Vec<_>, Vec<_>) = std::mem::take(&mut outcome.env_scripts).into_iter().unzip();
+        let launcher = Launcher::new(surroundings, Owner::Settings);
+        let (variables, fault) =
+            variables_set_by(scripts.join(&b'\n'), &launcher, self.conversation.rack.cwd()).await;
+        outcome
+            .errors
+            .extend(fault.map(|fault| format!("in the CLAUDE_ENV_FILE of a SessionStart hook: {fault}")));
+        let mut exported = self.conversation.exported(self.snapshot);
+        exported.hooks.extend(hooks);
+        exported.variables.extend(variables.clone());
+        self.conversation.state.lock().exported = exported;
+        outcome.variables = variables;
     }
 
     async fn run(
@@ -85,7 +106,7 @@ impl<'a> Hooks<'a> {
         Some(outcome)
     }
 
-    fn occasion(&self, event: HookEvent, fields: Value) -> Occasion<'a> {
+    fn occasion<'s>(&'s self, event: HookEvent, fields: Value, launcher: &'s Surroundings) -> Occasion<'s> {
         let options = &self.conversation.options;
         let mut all = options.hook_fields.clone();
         all.insert("effort".into(), json!({ "level": self.conversation.effort().as_str() }));
@@ -93,7 +114,7 @@ impl<'a> Hooks<'a> {
         if let Value::Object(fields) = fields {
             all.extend(fields);
         }
-        Occasion { event, session_id: &options.id, fields: all.into() }
+        Occasion { event, session_id: &options.id, fields: all.into(), launcher }
     }
 
     fn in_force(&self, event: HookEvent, fields: &Value) -> Vec<Arc<ActiveHook>> {
@@ -109,7 +130,7 @@ impl<'a> Hooks<'a> {
             let holds = |rule: &_| tool.is_some_and(|tool| policy.matches(rule, tool, &fields["tool_input"]));
             hooks.retain(|hook| hook.condition.as_ref().is_none_or(holds));
         }
-        hooks
+        without_repeats(hooks)
     }
 
     fn registered(&self, event: HookEvent) -> Vec<Arc<ActiveHook>> {
@@ -126,7 +147,11 @@ impl<'a> Hooks<'a> {
             .chain(self.pending)
             .filter(|skill| self.conversation.capabilities_of_invoked(self.snapshot, &skill.id).keeps_hooks())
             .flat_map(|skill| {
-                skill.hooks.iter().filter(|it| it.hook.event == event).map(|it| skill.activate(it))
+                skill
+                    .hooks
+                    .iter()
+                    .filter(|it| it.hook.event == event)
+                    .map(|it| skill.activate(it, self.snapshot))
             });
         of_settings.chain(of_skills).collect()
     }

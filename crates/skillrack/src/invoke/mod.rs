@@ -23,13 +23,14 @@ pub use prepare::Inspection;
 pub(crate) use prepare::{inspect, line_in_file, template};
 use serde_json::{Value, json};
 pub use tool_check::ToolCheck;
-pub(crate) use tool_check::{after_tool, check_tool};
+pub(crate) use tool_check::{after_tool, check_by_title, check_tool};
 use tracing::Instrument;
 
 use self::attempt::Attempt;
 use self::load::Loaded;
 use self::prepare::{Body, Prepared};
 use crate::hooks::HookOutcome;
+use crate::launch::Plugin;
 use crate::rack::Skill;
 use crate::source::BodyRequest;
 use crate::state::Conversation;
@@ -128,6 +129,12 @@ async fn deliver(
     is_approved: bool,
 ) -> Result<Delivered> {
     let (Loaded { skill, view, effects, file, .. }, call) = (&prepared.loaded, &prepared.call);
+    if let Some(folder) = Plugin::named_by(&prepared.variables, &conversation.core().places).data {
+        let creating = tokio::task::spawn_blocking(move || std::fs::create_dir_all(folder));
+        if let Ok(Err(cause)) = creating.await {
+            said.messages.push(format!("its plugin's data folder cannot be created: {cause}"));
+        }
+    }
     let body = match &prepared.body {
         Body::Done(body) => body.clone(),
         Body::WithCommands(filled) => filled.finish(&commands::run_all(conversation, &prepared).await?),

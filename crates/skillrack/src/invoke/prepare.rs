@@ -151,12 +151,16 @@ impl Prepared {
     }
 
     pub(super) fn context_change(&self) -> ContextChange {
-        let Loaded { effects, file, .. } = &self.loaded;
+        let Loaded { effects, file, capabilities, .. } = &self.loaded;
         let expand = |texts: &[String]| {
             texts.iter().map(|text| expand_variables(text, &|name| value_of(&self.variables, name))).collect()
         };
         ContextChange {
-            allowed_tools: expand(&effects.allowed_tools),
+            allowed_tools: if capabilities.shares_grants() {
+                expand(&effects.allowed_tools)
+            } else {
+                Vec::new()
+            },
             disallowed_tools: expand(&effects.disallowed_tools),
             model: file.header.model.clone(),
             effort: file.header.effort,

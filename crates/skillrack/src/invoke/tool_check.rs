@@ -35,11 +35,31 @@ pub(crate) async fn check_tool(
     call: ToolCall,
     when_unnamed: Option<Verdict>,
 ) -> ToolCheck {
+    check(conversation, call, when_unnamed, Input::Exact).await
+}
+
+/// Checks a call of which an agent gave only the title. Rules and hooks can refuse it, and only the user allow it.
+pub(crate) async fn check_by_title(conversation: &Conversation, call: ToolCall) -> ToolCheck {
+    check(conversation, call, None, Input::Title).await
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Input {
+    Exact,
+    Title,
+}
+
+async fn check(
+    conversation: &Conversation,
+    call: ToolCall,
+    when_unnamed: Option<Verdict>,
+    input: Input,
+) -> ToolCheck {
     let (began, span) = (Instant::now(), conversation.span("check_tool", &call.name, call.id.as_deref()));
     let mut attempt = Attempt::of_tool(conversation, &call);
     let unjudged = Decision::new(Verdict::Deny, Reason::Unanalysable, "it could not be judged");
     let mut check = ToolCheck { decision: unjudged, call, hooks: HookOutcome::default(), request: None };
-    if let Err(cause) = judge_and_ask(&mut attempt, &mut check, when_unnamed).instrument(span).await {
+    if let Err(cause) = judge_and_ask(&mut attempt, &mut check, when_unnamed, input).instrument(span).await {
         check.decision = Decision::new(Verdict::Deny, Reason::Unanalysable, cause);
     }
     if check.request.is_none() {
@@ -57,6 +77,7 @@ async fn judge_and_ask(
     attempt: &mut Attempt<'_>,
     check: &mut ToolCheck,
     when_unnamed: Option<Verdict>,
+    input: Input,
 ) -> Result<(), String> {
     let options = &attempt.conversation.options;
     let mapping = options.mapping_for(&check.call.name);
@@ -83,6 +104,10 @@ async fn judge_and_ask(
     check.decision = gate.apply(decision);
     if check.decision.verdict == Verdict::Deny {
         return Ok(());
+    }
+    if input == Input::Title {
+        let cause = "the agent gave only a title, which may not be what it would do";
+        check.decision = Decision::new(Verdict::Ask, Reason::Unanalysable, cause);
     }
 
     let need = (check.decision.verdict == Verdict::Ask).then(|| need_of(&call, &check.decision, &gate));

@@ -86,7 +86,7 @@ impl Standard {
         let managed = environment.managed_dir.as_ref().map(text);
         let claude_dir = environment.claude_dir().map(text);
         let skip_managed = managed.is_none() || environment.is_on("CLAUDE_CODE_DISABLE_POLICY_SKILLS");
-        let no_bundled = environment.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
+        let no_bundled = setup.is_on(places, "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
         let other_agents = (self.other_agents || setup.config.other_agents).then_some(true);
         let trusted =
             (!setup.trusted.everything).then(|| setup.trusted.folders.iter().map(text).collect::<Vec<_>>());

@@ -49,6 +49,8 @@ pub(crate) struct Capabilities {
     /// A settings file with an error, which may have forbidden whatever would run.
     pub(crate) unreadable_settings: Option<PathBuf>,
     runs_hooks: bool,
+    /// Its mount has a sandbox. The model's tools are outside that, so its grants do not reach them.
+    is_confined: bool,
 }
 
 /// What an invocation would put in force: what the header asks for, less what the skill may not do.
@@ -78,7 +80,17 @@ impl Capabilities {
             grants_lock: settings.managed_rules_only.clone().filter(|_| !is_exempt),
             unreadable_settings: settings.lost_restrictions.clone(),
             runs_hooks: !limits.relayed && may_bring_hooks && settings.allows_skill_hooks(is_exempt),
+            is_confined: false,
         }
+    }
+
+    pub(crate) fn confined_if(self, is_confined: bool) -> Self {
+        Self { is_confined, ..self }
+    }
+
+    /// Whether its grants also hold for the model's tool calls, and not only for its own commands.
+    pub(crate) fn shares_grants(&self) -> bool {
+        !self.is_confined
     }
 
     /// Whether its commands, its variables and its folder mean anything on this machine.
@@ -88,7 +100,7 @@ impl Capabilities {
 
     /// Whether the grants of an earlier invocation still hold.
     pub(crate) fn keeps_grants(&self) -> bool {
-        self.standing != Standing::Untrusted && self.grants_lock.is_none()
+        self.standing != Standing::Untrusted && self.grants_lock.is_none() && self.shares_grants()
     }
 
     /// Whether the hooks of an earlier invocation still run.

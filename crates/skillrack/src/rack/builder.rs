@@ -12,10 +12,11 @@ use skillrack_permission::{LocalResolver, Origin, Resolver, Rule, Rules};
 use super::index::SearchOptions;
 use super::{Core, CoreParts, Flags, Rack, Ranker, Skill};
 use crate::hooks::HookHandler;
+use crate::launch::Surroundings;
 use crate::plan::Composition;
-use crate::settings::{Environment, Places, project_root, real_folder};
+use crate::settings::{Environment, Places, Setup, project_root, real_folder};
 use crate::source::{Mount, SourcePool, Start, Watch};
-use crate::types::{Attributes, AuditEvent, Error, ErrorKind, Result, Trust};
+use crate::types::{Attributes, AuditEvent, Error, ErrorKind, Result, Sandbox, Trust};
 
 type Filter = dyn Fn(&Skill, &Attributes) -> bool + Send + Sync;
 type AuditSink = dyn Fn(&AuditEvent) + Send + Sync;
@@ -23,12 +24,20 @@ type AuditSink = dyn Fn(&AuditEvent) + Send + Sync;
 /// What a host may supply in place of skillrack's own.
 pub(crate) struct Services {
     pub(crate) executor: Arc<dyn Executor>,
-    pub(crate) resolver: Box<dyn Resolver + Send>,
+    pub(crate) resolver: Arc<dyn Resolver + Send>,
     pub(crate) hook_handler: Option<Arc<dyn HookHandler>>,
     pub(crate) flags: Option<Box<dyn Flags>>,
     pub(crate) filters: Vec<Box<Filter>>,
     pub(crate) ranker: Option<Box<dyn Ranker>>,
     pub(crate) audit: Option<Box<AuditSink>>,
+}
+
+impl Services {
+    /// Returns the surroundings of what runs outside any session.
+    pub(crate) fn surroundings(&self, places: &Arc<Places>, setup: Arc<Setup>) -> Surroundings {
+        let (executor, resolver, places) = (self.executor.clone(), self.resolver.clone(), places.clone());
+        Surroundings { executor, resolver, places, setup, removals: Vec::new(), exported: Default::default() }
+    }
 }
 
 /// The options of a [`Rack`]. A relative path is taken from the rack's working directory.
@@ -56,6 +65,7 @@ pub struct RackBuilder {
     allow: Vec<String>,
     deny: Vec<String>,
     trust_project: bool,
+    sandbox: Option<Sandbox>,
     keep_extracted: bool,
     watch: Watch,
     pool: Option<SourcePool>,
@@ -74,13 +84,14 @@ impl RackBuilder {
             allow: Vec::new(),
             deny: Vec::new(),
             trust_project: false,
+            sandbox: None,
             keep_extracted: false,
             watch: Watch::Off,
             pool: None,
             search: SearchOptions::default(),
             services: Services {
                 executor: Arc::new(LocalExecutor::new()),
-                resolver: Box::new(LocalResolver),
+                resolver: Arc::new(LocalResolver),
                 hook_handler: None,
                 flags: None,
                 filters: Vec::new(),
@@ -213,6 +224,12 @@ impl RackBuilder {
         self
     }
 
+    /// Confines every skill's embedded commands and hooks.
+    pub fn sandbox(mut self, sandbox: Sandbox) -> Self {
+        self.sandbox = Some(sandbox);
+        self
+    }
+
     /// Runs embedded shell and command hooks through this, in place of local processes.
     pub fn executor(mut self, executor: impl Executor + 'static) -> Self {
         self.services.executor = Arc::new(executor);
@@ -221,7 +238,7 @@ impl RackBuilder {
 
     /// Judges the paths in commands by this, for an executor whose files are not this machine's.
     pub fn resolver(mut self, resolver: impl Resolver + Send + 'static) -> Self {
-        self.services.resolver = Box::new(resolver);
+        self.services.resolver = Arc::new(resolver);
         self
     }
 
@@ -289,13 +306,16 @@ impl RackBuilder {
     ///
     /// If the working directory or a named folder is not there, or a rule cannot be read.
     pub async fn open(mut self) -> Result<Rack> {
-        let places = self.places()?;
+        let mut places = self.places()?;
         let standard = &mut self.composition.standard;
         standard.discover = standard.enabled && !self.bare;
         for folder in standard.skills_dirs.iter_mut().chain(&mut standard.plugin_dirs) {
             *folder = named_folder(&places.cwd, folder)?;
         }
         standard.mcp_configs.iter_mut().for_each(|file| *file = places.cwd.join(&file));
+        places.named = [&standard.skills_dirs[..], &standard.plugin_dirs, &standard.mcp_configs].concat();
+        let libraries = self.composition.added.iter().filter_map(Mount::library_file);
+        places.named.extend(libraries.map(|file| places.cwd.join(file)));
 
         let extractor = Arc::new(Extractor::new(places.environment.temp_dir()));
         if self.keep_extracted {
@@ -319,7 +339,7 @@ impl RackBuilder {
     fn places(&mut self) -> Result<Places> {
         let cwd = real_folder(&self.cwd)?;
         let reads_files = self.composition.standard.enabled;
-        let default = if reads_files { Environment::of_process } else { Environment::empty };
+        let default = if reads_files { Environment::of_process } else { Environment::only_for_commands };
         Ok(Places {
             environment: self.environment.take().unwrap_or_else(default),
             given_cwd: std::path::absolute(&self.cwd).unwrap_or_else(|_| cwd.clone()),
@@ -327,6 +347,8 @@ impl RackBuilder {
             added: self.added_dirs.iter().map(|folder| named_folder(&cwd, folder)).collect::<Result<_>>()?,
             rules: Rules { allow: rules(&self.allow)?, ask: Vec::new(), deny: rules(&self.deny)? },
             trust_project: self.trust_project,
+            named: Vec::new(),
+            sandbox: self.sandbox.take(),
             reads_files,
             cwd,
         })

@@ -1,6 +1,7 @@
 //! One working directory's sources, and their current skills.
 
 mod builder;
+mod change_hooks;
 mod events;
 mod flags;
 mod index;
@@ -35,10 +36,10 @@ use skillrack_files::Extractor;
 pub(crate) use snapshot::{Catalog, Placed, Snapshot};
 use tokio::sync::broadcast;
 
+use self::change_hooks::ChangeHooks;
 use self::events::Announcer;
 use self::published::Published;
 use self::reload::Reloader;
-use crate::hooks::Runner;
 use crate::plan::Composition;
 use crate::settings::Places;
 use crate::source::{Mount, SourcePool, Watch};
@@ -194,8 +195,8 @@ impl Core {
         if let Some(flags) = &services.flags {
             flags.attach(FlagSignal(events.downgrade()));
         }
-        let hooks = Runner::new(services.executor.clone(), services.hook_handler.clone(), places.cwd.clone());
         let published = Arc::new(Published::new(Announcer(events.downgrade()), &extractor));
+        let hooks = ChangeHooks::new(&services, &places, published.clone());
         let reloader = Reloader::new(places.clone(), pool.clone(), published.clone(), composition, hooks);
         let search = index::Search::new(search, &places, Announcer(events.downgrade()));
         let core = Self { places, services, pool, extractor, events, search, owns_pool, published, reloader };

@@ -16,10 +16,11 @@ use skillrack_sdk::Document;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 
+use super::change_hooks::ChangeHooks;
 use super::events::{Announcer, is_same};
 use super::layer::Guard;
 use super::{Event, Layer};
-use crate::hooks::{ActiveHook, Occasion, Runner};
+use crate::hooks::ActiveHook;
 use crate::settings::{Role, Settings, SettingsFile, Setup};
 use crate::source::read_document;
 use crate::types::Trust;
@@ -56,13 +57,13 @@ pub(super) struct ChangeReview {
 }
 
 struct Judge {
-    runner: Runner,
+    runner: ChangeHooks,
     announcer: Announcer,
     skill_permits: Semaphore,
 }
 
 impl ChangeReview {
-    pub(super) fn new(runner: Runner, announcer: Announcer) -> Self {
+    pub(super) fn new(runner: ChangeHooks, announcer: Announcer) -> Self {
         let judge = Judge { runner, announcer, skill_permits: Semaphore::new(SKILL_HOOKS_AT_ONCE) };
         Self { judge: Arc::new(judge), tasks: Mutex::default(), running: watch::Sender::new(()) }
     }
@@ -103,9 +104,7 @@ impl Judge {
         let _permit = if question.skill.is_some() { self.skill_permits.acquire().await.ok() } else { None };
         let path = question.path.as_ref().map(|path| path.to_string_lossy());
         let fields = json!({ "source": question.source, "file_path": path, "skill_name": question.skill });
-        let occasion = Occasion { event: HookEvent::ConfigChange, session_id: "", fields };
-        let outcome =
-            AssertUnwindSafe(self.runner.run(question.hooks.clone(), occasion)).catch_unwind().await;
+        let outcome = AssertUnwindSafe(self.runner.run(question.hooks.clone(), fields)).catch_unwind().await;
         let block = match outcome {
             Ok(outcome) => outcome.block,
             Err(_) => Some("the host's code panicked while it ran a `ConfigChange` hook".into()),

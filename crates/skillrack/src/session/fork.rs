@@ -15,6 +15,8 @@ use crate::types::{AuditAction, Error, ErrorKind, HookEvent, Result};
 
 const DEFAULT_TOKENS: u64 = 2_000_000;
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30 * 60);
+/// How long an agent that is past a limit has to deliver a turn that was already ending.
+const TIME_TO_END_TURN: Duration = Duration::from_secs(2);
 /// Carries the chain of forks into an agent's processes, which may start skillrack anew.
 const CHAIN_VARIABLE: &str = "SKILLRACK_FORK_CHAIN";
 const DEFAULT_AGENT: &str = "default";
@@ -112,7 +114,7 @@ impl Fork {
         &self.session
     }
 
-    /// Sets how many tokens the agent may use. The default is the configured one, or 2,000,000.
+    /// Sets how many tokens the agent's context may hold. The default is the configured one, or 2,000,000.
     pub fn max_tokens(mut self, tokens: u64) -> Self {
         self.max_tokens = tokens;
         self
@@ -134,8 +136,8 @@ impl Fork {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::ForkFailed`] if the agent fails or a hook stops it, [`ErrorKind::ForkLimit`] past the
-    /// deadline or the token budget, or [`ErrorKind::Cancelled`].
+    /// [`ErrorKind::ForkFailed`] if the agent fails or a hook stops it, [`ErrorKind::ForkLimit`] if it works
+    /// on past the deadline or the token budget, or [`ErrorKind::Cancelled`].
     pub async fn run(
         self,
         agent: &dyn Agent,
@@ -143,16 +145,15 @@ impl Fork {
     ) -> Result<AgentResult> {
         let (began, ending, skill) = (Instant::now(), &self.canceller.0, self.rendered.skill.name());
         let supervisor = ForkSupervisor::new(&self.session, self.max_tokens, ending, &on_progress);
+        let steps = async {
+            let result = self.within_limits(self.work(agent, &supervisor), &supervisor).await?;
+            Ok(self.conclude(result, &supervisor).await)
+        };
         let outcome = tokio::select! {
             biased;
             early = ending.wait() => Err(early),
-            () = tokio::time::sleep(self.deadline) => {
-                Err((ErrorKind::ForkLimit, format!("ran for more than {:?}", self.deadline)))
-            }
             // An agent that never yields may finish after it should have been ended.
-            outcome = self.work(agent, &supervisor).instrument(self.session.0.span("fork", skill, None)) => {
-                ending.check().and(outcome)
-            }
+            outcome = steps.instrument(self.session.0.span("fork", skill, None)) => ending.check().and(outcome),
         };
         let outcome =
             outcome.map_err(|(kind, cause)| Error::new(kind, format!("the fork of `{skill}` {cause}")));
@@ -164,12 +165,40 @@ impl Fork {
         outcome
     }
 
+    /// Limits stop an agent that is still working. A turn that has ended is kept, whatever it cost.
+    async fn within_limits(
+        &self,
+        work: impl Future<Output = Result<AgentResult, (ErrorKind, String)>>,
+        supervisor: &ForkSupervisor<'_>,
+    ) -> Result<AgentResult, (ErrorKind, String)> {
+        let past_a_limit = async {
+            let cause = tokio::select! {
+                cause = supervisor.overrun.wait() => cause,
+                () = tokio::time::sleep(self.deadline) => {
+                    (ErrorKind::ForkLimit, format!("ran for more than {:?}", self.deadline))
+                }
+            };
+            supervisor.overrun.end(cause.0, cause.1.clone());
+            tokio::time::sleep(TIME_TO_END_TURN).await;
+            cause
+        };
+        tokio::select! {
+            biased;
+            cause = past_a_limit => Err(cause),
+            outcome = work => outcome,
+        }
+    }
+
+    fn agent_type_for_hooks(&self) -> &str {
+        self.agent_type.as_deref().unwrap_or("general-purpose")
+    }
+
     async fn work(
         &self,
         agent: &dyn Agent,
         supervisor: &ForkSupervisor<'_>,
     ) -> Result<AgentResult, (ErrorKind, String)> {
-        let agent_type = self.agent_type.as_deref().unwrap_or("general-purpose");
+        let agent_type = self.agent_type_for_hooks();
         let start = self.session.fire(HookEvent::SubagentStart, json!({ "agent_type": agent_type })).await;
         supervisor.apply_hook_outcome(&start);
         self.canceller.0.check()?;
@@ -181,8 +210,11 @@ impl Fork {
         task.effort = self.change.effort;
 
         let failure = |cause| (ErrorKind::ForkFailed, format!("failed: {cause}"));
-        let mut result = agent.run(task, supervisor).await.map_err(failure)?;
-        supervisor.check_tokens(result.tokens.unwrap_or(0));
+        agent.run(task, supervisor).await.map_err(failure)
+    }
+
+    async fn conclude(&self, mut result: AgentResult, supervisor: &ForkSupervisor<'_>) -> AgentResult {
+        let agent_type = self.agent_type_for_hooks();
         let fields = json!({ "agent_type": agent_type, "stop_hook_active": false, "last_assistant_message": result.text });
         let stop = self.session.fire(HookEvent::SubagentStop, fields).await;
         let objection = stop.block.map(|reason| format!("a hook finds the work unfinished: {reason}"));
@@ -192,8 +224,8 @@ impl Fork {
             .chain(stop.stop)
             .chain(objection)
             .for_each(|it| supervisor.note(it));
-        supervisor.add_notes_to(&mut result.notes);
-        Ok(result)
+        supervisor.complete(&mut result);
+        result
     }
 }
 

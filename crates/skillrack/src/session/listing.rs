@@ -98,7 +98,7 @@ fn width_of(conversation: &Conversation, budget: Budget, snapshot: &Snapshot) ->
         Room::Width(width) => return width,
         Room::ContextTokens(tokens) => tokens,
     };
-    let given = conversation.core().places.environment.get("SLASH_COMMAND_TOOL_CHAR_BUDGET");
+    let given = snapshot.setup.variable(&conversation.core().places, "SLASH_COMMAND_TOOL_CHAR_BUDGET");
     let fraction = snapshot.setup.settings.budget_fraction.unwrap_or(DEFAULT_BUDGET_FRACTION);
     let given = given.and_then(|width| width.trim().parse().ok()).filter(|width| *width > 0);
     given.unwrap_or((tokens as f64 * CHARACTERS_PER_TOKEN * fraction).round() as usize)

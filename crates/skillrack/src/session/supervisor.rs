@@ -2,15 +2,15 @@
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use skillrack_exec::{Permit, Progress, Supervisor};
+use skillrack_exec::{AgentResult, Permit, Progress, Supervisor};
 use tokio::sync::watch;
 
 use super::Session;
 use crate::hooks::HookOutcome;
-use crate::invoke::ToolCheck;
+use crate::invoke::{ToolCheck, check_by_title};
 use crate::types::{BoxFuture, ErrorKind, ToolCall};
 
-/// How many notes are kept for the result. All are sent as progress.
+/// How many notes, and how many refusals, are kept for the result. All are sent as progress.
 const MAX_NOTES: usize = 100;
 
 /// The first reason for which a fork must end early.
@@ -43,6 +43,10 @@ pub(super) struct ForkSupervisor<'a> {
     ending: &'a Ending,
     on_progress: &'a (dyn Fn(Progress) + Send + Sync),
     notes: Mutex<Vec<String>>,
+    refusals: Mutex<Vec<Permit>>,
+    /// Set once the agent is past a limit. Some agents give their count only as the turn ends, so that
+    /// alone does not end the fork.
+    pub(super) overrun: Ending,
 }
 
 impl<'a> ForkSupervisor<'a> {
@@ -52,12 +56,20 @@ impl<'a> ForkSupervisor<'a> {
         ending: &'a Ending,
         on_progress: &'a (dyn Fn(Progress) + Send + Sync),
     ) -> Self {
-        Self { session, max_tokens, ending, on_progress, notes: Mutex::default() }
+        Self {
+            session,
+            max_tokens,
+            ending,
+            on_progress,
+            notes: Mutex::default(),
+            refusals: Mutex::default(),
+            overrun: Ending::default(),
+        }
     }
 
     pub(super) fn check_tokens(&self, tokens: u64) {
         if tokens > self.max_tokens {
-            self.ending.end(ErrorKind::ForkLimit, format!("used more than its {} tokens", self.max_tokens));
+            self.overrun.end(ErrorKind::ForkLimit, format!("used more than its {} tokens", self.max_tokens));
         }
     }
 
@@ -73,16 +85,50 @@ impl<'a> ForkSupervisor<'a> {
         self.progress(Progress::Note(note));
     }
 
-    /// An agent may or may not have kept the notes that it sent.
-    pub(super) fn add_notes_to(&self, notes: &mut Vec<String>) {
+    pub(super) fn complete(&self, result: &mut AgentResult) {
+        self.check_tokens(result.tokens.unwrap_or(0));
+        if let Err((_, cause)) = self.overrun.check() {
+            self.note(format!("the fork {cause} as its turn ended"));
+        }
+        result.refusals = std::mem::take(&mut *self.refusals.lock());
+        // An agent may or may not have kept the notes that it sent.
+        let notes = &mut result.notes;
         let mut all = std::mem::take(&mut *self.notes.lock());
         notes.retain(|note| !all.contains(note));
         all.append(notes);
         *notes = all;
     }
 
-    /// Refuses every call once the fork is ending.
+    /// Runs `check`, unless the fork is ending.
+    async fn decide<F: Future<Output = ToolCheck>>(
+        &self,
+        call: ToolCall,
+        check: impl FnOnce(ToolCall) -> F,
+    ) -> Permit {
+        let permit = self.unless_ended(call);
+        if !permit.is_allowed() {
+            return permit;
+        }
+        let ToolCheck { decision, call, hooks, .. } = check(permit.call).await;
+        self.apply_hook_outcome(&hooks);
+        if decision.is_allowed() {
+            return self.unless_ended(call);
+        }
+        // The hint says how to allow the call, which is for the user and not for the model.
+        let hint = decision.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
+        self.note(format!("refused a call of {}: {}{hint}", call.name, decision.cause));
+        let (permit, mut refusals) = (Permit::refused(call, decision.cause), self.refusals.lock());
+        if refusals.len() < MAX_NOTES {
+            refusals.push(permit.clone());
+        }
+        permit
+    }
+
+    /// Refuses every call once the fork is ending. An agent that makes one past a limit has not finished.
     fn unless_ended(&self, call: ToolCall) -> Permit {
+        if let Err((kind, cause)) = self.overrun.check() {
+            self.ending.end(kind, cause);
+        }
         match self.ending.check() {
             Ok(()) => Permit::allowed(call),
             Err((_, cause)) => Permit::refused(call, format!("the fork {cause}")),
@@ -106,27 +152,22 @@ impl Supervisor for ForkSupervisor<'_> {
     }
 
     fn permit(&self, call: ToolCall) -> BoxFuture<'_, Permit> {
-        Box::pin(async move {
-            let permit = self.unless_ended(call);
-            if !permit.is_allowed() {
-                return permit;
-            }
-            let ToolCheck { decision, call, hooks, .. } = self.session.check_tool(permit.call).await;
-            self.apply_hook_outcome(&hooks);
-            if decision.is_allowed() {
-                return self.unless_ended(call);
-            }
-            // The hint says how to allow the call, which is for the user and not for the model.
-            let hint = decision.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
-            self.note(format!("refused a call of {}: {}{hint}", call.name, decision.cause));
-            Permit::refused(call, decision.cause)
-        })
+        Box::pin(self.decide(call, |call| self.session.check_tool(call)))
+    }
+
+    fn permit_by_title(&self, call: ToolCall) -> BoxFuture<'_, Permit> {
+        Box::pin(self.decide(call, |call| check_by_title(&self.session.0, call)))
     }
 
     fn tool_finished(&self, call: ToolCall, response: Value) -> BoxFuture<'_, ()> {
         Box::pin(async move {
             let outcome = self.session.after_tool(call, response).await;
             self.apply_hook_outcome(&outcome);
+            if outcome.updated_tool_output.is_some() {
+                self.note(
+                    "a hook's `updatedToolOutput` had no effect: the agent already has the output".into(),
+                );
+            }
             outcome.block.into_iter().for_each(|reason| self.note(reason));
         })
     }

@@ -23,6 +23,8 @@ const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
 #[derive(Clone, Default)]
 pub struct Environment {
     pub(crate) vars: BTreeMap<String, String>,
+    /// Whether commands get this process's variables in place of `vars`.
+    pub(crate) is_inherited: bool,
     pub(crate) managed_dir: Option<PathBuf>,
     pub(crate) release_dir: Option<PathBuf>,
     pub(super) system_policies: Vec<SystemPolicy>,
@@ -43,18 +45,27 @@ impl Environment {
         let bin = program.as_deref().and_then(Path::parent).filter(|folder| folder.ends_with("bin"));
         Self {
             vars,
+
+            is_inherited: true,
             managed_dir: Some(MANAGED_DIR.into()),
             release_dir: bin.and_then(Path::parent).map(Into::into),
             system_policies: SystemPolicy::places(std::env::var("USER").ok().as_deref()),
         }
     }
 
-    /// Starts with no variables and no folders, so that nothing of this machine is read.
+    /// Starts with no variables and no folders, so that nothing of this machine is read. Commands and
+    /// hooks get none of this process's variables.
     pub fn empty() -> Self {
         Self::default()
     }
 
-    /// Sets a variable, such as `HOME`. It guides skillrack, and is not passed on to commands.
+    /// For a rack whose host names no environment and reads no settings. Its commands still need a `PATH`.
+    pub(crate) fn only_for_commands() -> Self {
+        Self { is_inherited: true, ..Self::default() }
+    }
+
+    /// Sets a variable, such as `HOME`. It guides skillrack. Commands and hooks get it only if this began as
+    /// [`empty`](Self::empty); otherwise they get the process's variables, with this `HOME`.
     #[must_use]
     pub fn var(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.vars.insert(name.into(), value.into());
@@ -86,13 +97,17 @@ impl Environment {
         self.path("CLAUDE_CONFIG_DIR").or_else(|| Some(self.home()?.join(".claude")))
     }
 
+    /// Returns the variables that commands get in place of this process's.
+    pub(crate) fn for_commands(&self) -> BTreeMap<String, String> {
+        if self.is_inherited { BTreeMap::new() } else { self.vars.clone() }
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     pub(crate) fn is_on(&self, name: &str) -> bool {
-        self.get(name)
-            .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()))
+        self.get(name).is_some_and(means_on)
     }
 
     /// Returns the user's home folder.
@@ -125,6 +140,10 @@ impl Environment {
         let named = self.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
         Some(named.or_else(|| Some(self.home()?.join(default)))?.join("skillrack"))
     }
+}
+
+pub(super) fn means_on(value: &str) -> bool {
+    ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase())
 }
 
 impl fmt::Debug for Environment {

@@ -1,11 +1,12 @@
 //! Merges Claude Code's settings files into what holds for one rack.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value;
 use skillrack_catalog::normal_name;
-use skillrack_model::{Diagnostic, Hook, HookEvent, LostHooks, Severity, read_hooks_with_faults};
+use skillrack_model::{Diagnostic, Hook, LostHooks, Severity, read_hooks_with_faults};
 use skillrack_permission::{Origin, Rule, Rules};
 use skillrack_render::ListOptions;
 
@@ -14,15 +15,20 @@ use super::fields::{Fields, as_boolean};
 use super::files::{Role, SettingsFile};
 use super::json_file::Object;
 use super::marketplace_policy::MarketplacePolicy;
+use super::sandbox::{SandboxFile, SandboxSettings};
 use super::server_policy::ServerPolicy;
 use super::trust::Trusted;
 use super::{stray_rules, unenforced};
-use crate::hooks::ActiveHook;
+use crate::hooks::{ActiveHook, GUARD_EVENTS};
+use crate::types::{Effort, Owner};
 
 /// The top-level keys that are read here.
 pub(super) const KEYS: &[&str] = &[
     "permissions",
     "hooks",
+    "env",
+    "effortLevel",
+    "sandbox",
     "skillOverrides",
     "enabledPlugins",
     "pluginConfigs",
@@ -43,9 +49,6 @@ pub(super) const KEYS: &[&str] = &[
     "allowedMarketplaces",
     "blockedMarketplaces",
 ];
-/// The events whose hooks can stop a skill, a command or a tool.
-const GUARD_EVENTS: [HookEvent; 3] =
-    [HookEvent::PreToolUse, HookEvent::PermissionRequest, HookEvent::UserPromptExpansion];
 /// The listing's share of the context where no file sets one.
 pub(crate) const DEFAULT_BUDGET_FRACTION: f64 = 0.01;
 
@@ -66,6 +69,10 @@ pub(crate) struct Settings {
     pub(crate) rules: Rules,
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) hooks: Vec<Arc<ActiveHook>>,
+    /// The `env` setting.
+    pub(crate) variables: BTreeMap<String, String>,
+    pub(crate) effort: Option<Effort>,
+    pub(crate) sandbox: SandboxSettings,
     pub(crate) overrides: HashMap<String, (Override, PathBuf)>,
     pub(crate) enabled_plugins: Object,
     pub(crate) plugin_configs: Object,
@@ -172,8 +179,10 @@ impl Settings {
             let is_managed = it.role == Role::Managed;
             self.allows_skill_hooks(is_managed) && (is_managed || self.plugin_hooks_only.is_none())
         };
-        let activate =
-            |it: SettingsHook| ActiveHook::new(it.hook, &it.file.display().to_string(), Vec::new());
+        let activate = |it: SettingsHook| {
+            let owner = if it.role == Role::Managed { Owner::ManagedSettings } else { Owner::Settings };
+            ActiveHook::new(it.hook, &it.file.display().to_string(), owner)
+        };
         self.hooks = hooks.into_iter().filter(runs).map(activate).collect();
     }
 }
@@ -207,6 +216,14 @@ impl Merge<'_> {
         self.switch(top, "disableSkillShellExecution", |settings| &mut settings.no_shell);
         self.switch(top, "disableBundledSkills", |settings| &mut settings.no_bundled);
         self.listing(top);
+        let (places, role, may_widen) = (self.places, self.role, self.may_widen);
+        self.settings.sandbox.read(top, SandboxFile { places, fields: &mut self.fields, role, may_widen });
+        if self.may_widen {
+            self.variables(top);
+            let effort = |value: &Value| Effort::named(value.as_str()?.trim());
+            let level = self.harmless.read(top, "effortLevel", "low, medium, high, xhigh or max", effort);
+            self.settings.effort = level.or(self.settings.effort);
+        }
         self.settings.servers.read(top, self.role, self.may_widen, &mut self.fields);
         // Turning hooks off would let a project drop the user's guards.
         if self.may_widen {
@@ -287,6 +304,24 @@ impl Merge<'_> {
             }
         }
         rules
+    }
+
+    fn variables(&mut self, top: &Object) {
+        for (name, value) in self.harmless.object(top, "env").into_iter().flatten() {
+            let text = match value {
+                Value::String(text) => Some(text.clone()),
+                Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+                _ => None,
+            };
+            let is_name = !name.is_empty() && !name.contains(['=', '\0']);
+            match text.filter(|text| is_name && !text.contains('\0')) {
+                Some(text) => _ = self.settings.variables.insert(name.clone(), text),
+                None => {
+                    let message = format!("`env.{name}` is ignored: it is not a variable's name with text");
+                    self.harmless.report(Severity::Warning, "bad-setting", message);
+                }
+            }
+        }
     }
 
     fn overrides(&mut self, top: &Object) {

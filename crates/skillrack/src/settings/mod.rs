@@ -7,6 +7,7 @@ mod files;
 mod json_file;
 mod marketplace_policy;
 mod merge;
+mod sandbox;
 mod search;
 mod server_policy;
 mod stray_rules;
@@ -29,7 +30,7 @@ use trust::Trusted;
 pub(crate) use trust::trust_hint;
 pub use trust::{TrustStore, project_root};
 
-use crate::types::{Error, ErrorKind, Result};
+use crate::types::{Error, ErrorKind, Result, Sandbox};
 
 /// Where one rack works, and what its host laid down. It never changes.
 #[derive(Debug)]
@@ -41,6 +42,9 @@ pub(crate) struct Places {
     pub(crate) given_cwd: PathBuf,
     pub(crate) project_root: PathBuf,
     pub(crate) added: Vec<PathBuf>,
+    /// The skills, plugins, libraries and files of servers that options name.
+    pub(crate) named: Vec<PathBuf>,
+    pub(crate) sandbox: Option<Sandbox>,
     pub(crate) rules: Rules,
     pub(crate) trust_project: bool,
     /// Whether settings, configuration and trust are read at all.
@@ -105,6 +109,15 @@ impl Setup {
         let broken =
             |setup: &Self| (setup.settings.lost_restrictions.clone(), setup.settings.unknown_policy.clone());
         contents(self) == contents(other) && broken(self) == broken(other) && self.trusted == other.trusted
+    }
+
+    /// Returns a variable of the `env` setting, or else of the environment.
+    pub(crate) fn variable<'a>(&'a self, places: &'a Places, name: &str) -> Option<&'a str> {
+        self.settings.variables.get(name).map(String::as_str).or_else(|| places.environment.get(name))
+    }
+
+    pub(crate) fn is_on(&self, places: &Places, name: &str) -> bool {
+        self.variable(places, name).is_some_and(environment::means_on)
     }
 
     /// Returns the paths whose change makes this out of date.

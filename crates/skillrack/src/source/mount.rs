@@ -14,7 +14,7 @@ use skillrack_sdk::{Context, Description, Provider, SkillSource};
 use super::HostSkill;
 use super::host_skill::HostSource;
 use super::provider::{ProviderCode, ProviderKey};
-use crate::types::Trust;
+use crate::types::{Sandbox, Trust};
 
 /// Below plugins, above bundled skills.
 const DEFAULT_PRIORITY: i32 = 250;
@@ -66,6 +66,7 @@ pub struct Mount {
     pub(crate) isolation_program: Option<PathBuf>,
     pub(crate) memory_limit: u64,
     pub(crate) policy: MountPolicy,
+    pub(crate) sandbox: Option<Sandbox>,
     pub(crate) host_skills: Arc<HashMap<String, HostSkill>>,
 }
 
@@ -118,6 +119,13 @@ impl Mount {
         Self { host_skills: skills, ..mount }.trust(Trust::Local).shared()
     }
 
+    pub(crate) fn library_file(&self) -> Option<&PathBuf> {
+        match &self.code {
+            ProviderCode::File { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
     pub(crate) fn new(code: ProviderCode) -> Self {
         Self {
             serial: next_serial(),
@@ -135,6 +143,7 @@ impl Mount {
             isolation_program: None,
             memory_limit: Isolation::DEFAULT_MEMORY_LIMIT,
             policy: MountPolicy::default(),
+            sandbox: None,
             host_skills: Arc::default(),
         }
     }
@@ -193,6 +202,13 @@ impl Mount {
     /// Sets what its skills may do.
     pub fn trust(mut self, trust: Trust) -> Self {
         self.trust = trust;
+        self
+    }
+
+    /// Confines its skills' embedded commands and hooks, which run only if it is also [trusted](Self::trust).
+    /// Their grants then hold only for those commands, and their hooks cannot allow or change a tool call.
+    pub fn sandbox(mut self, sandbox: Sandbox) -> Self {
+        self.sandbox = Some(sandbox);
         self
     }
 

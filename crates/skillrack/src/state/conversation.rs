@@ -6,11 +6,12 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::{Approver, Options, SkillId, State, Touched, View};
+use super::{Approver, Exported, Options, SkillId, State, Touched, View};
 use crate::hooks::Runner;
+use crate::launch::Surroundings;
 use crate::policy::{Capabilities, SessionLimits, Standing};
 use crate::rack::{Core, Rack, Skill, Snapshot};
-use crate::types::{AuditAction, AuditEvent, Effort, Trust};
+use crate::types::{AuditAction, AuditEvent, Effort, HookEvent, Trust};
 
 type Filter = dyn Fn(&Skill) -> bool + Send + Sync;
 
@@ -39,7 +40,7 @@ impl Conversation {
         touched: Touched,
     ) -> Self {
         let (services, cwd) = (&rack.0.services, rack.cwd().to_owned());
-        let hook_runner = Runner::new(services.executor.clone(), services.hook_handler.clone(), cwd);
+        let hook_runner = Runner::new(services.hook_handler.clone(), cwd);
         Self { rack, options, callbacks, state: state.into(), touched: touched.into(), hook_runner }
     }
 
@@ -64,7 +65,28 @@ impl Conversation {
     }
 
     pub(crate) fn effort(&self) -> Effort {
-        self.state.lock().turn.effort.or(self.options.effort).unwrap_or(Effort::High)
+        let chosen = self.state.lock().turn.effort.or(self.options.effort);
+        chosen.or_else(|| self.core().snapshot().setup.settings.effort).unwrap_or(Effort::High)
+    }
+
+    /// Returns what `SessionStart` hooks have exported, if this snapshot still has those hooks.
+    pub(crate) fn exported(&self, snapshot: &Snapshot) -> Exported {
+        let exported = self.state.lock().exported.clone();
+        let starters =
+            || snapshot.setup.settings.hooks.iter().filter(|it| it.hook.event == HookEvent::SessionStart);
+        let all_hold =
+            exported.hooks.iter().all(|identity| starters().any(|hook| hook.identity() == *identity));
+        if all_hold { exported } else { Exported::default() }
+    }
+
+    /// Says what commands and hooks start with. The removals of the skill `running` do not bind its own commands.
+    pub(crate) fn surroundings(&self, snapshot: &Snapshot, running: Option<&str>) -> Surroundings {
+        let mut surroundings = self.core().services.surroundings(&self.core().places, snapshot.setup.clone());
+        surroundings.exported = self.exported(snapshot).variables;
+        let state = self.state.lock();
+        let of_others = state.turn.rules.iter().filter(|it| Some(&*it.skill.name) != running);
+        surroundings.removals.extend(of_others.flat_map(|it| it.parsed().deny.iter().cloned()));
+        surroundings
     }
 
     pub(crate) fn limits(&self) -> SessionLimits {
@@ -86,6 +108,7 @@ impl Conversation {
             &snapshot.setup.settings,
             self.limits(),
         )
+        .confined_if(skill.layer().mounted.mount.sandbox.is_some())
     }
 
     /// Does the same for a skill that was invoked earlier, and whose mount may since have changed or gone.
@@ -101,6 +124,7 @@ impl Conversation {
         };
         let mount = mount.map(|mount| mount.policy).unwrap_or_default();
         Capabilities::new(standing, mount, &snapshot.setup.settings, self.limits())
+            .confined_if(skill.sandbox_in(snapshot).is_some())
     }
 
     /// Whether anything takes this session's audit events.

@@ -9,8 +9,8 @@ use skillrack_files::ExtractedFolder;
 use skillrack_permission::{Origin, Rule, RuleError, Rules};
 
 use crate::hooks::{self, ActiveHook, Once, value_of};
-use crate::rack::Skill;
-use crate::types::{Hook, Trust, stored};
+use crate::rack::{Skill, Snapshot};
+use crate::types::{Hook, Owner, Sandbox, SandboxScope, SkillPlace, Trust, stored};
 
 /// Of two with one name, the later counts.
 pub(crate) type Variables = Vec<(String, String)>;
@@ -23,6 +23,9 @@ pub(crate) struct SkillId {
     pub(crate) mount: String,
     pub(crate) key: String,
     pub(crate) trust: Trust,
+    /// That of its mount's sandbox, which holds even once the mount has gone.
+    #[serde(deserialize_with = "stored::present")]
+    pub(crate) sandbox: Option<SandboxScope>,
     #[serde(with = "stored::path")]
     pub(crate) path: Option<PathBuf>,
 }
@@ -34,8 +37,16 @@ impl SkillId {
             mount: skill.mount().to_owned(),
             key: skill.entry().key.clone(),
             trust: skill.trust(),
+            sandbox: skill.layer().mounted.mount.sandbox.as_ref().map(|sandbox| sandbox.scope),
             path: skill.path().map(Into::into),
         }
+    }
+
+    /// Returns its mount's sandbox of today, unless that of its invocation was stricter.
+    pub(crate) fn sandbox_in(&self, snapshot: &Snapshot) -> Option<Sandbox> {
+        let mounted = snapshot.plan.mounted.iter().find(|it| it.name == self.mount);
+        let today = mounted.and_then(|it| it.mount.sandbox.clone());
+        self.sandbox.map(Sandbox::of).into_iter().chain(today).reduce(Sandbox::combined_with)
     }
 
     pub(crate) fn is_of(&self, skill: &Skill) -> bool {
@@ -89,13 +100,16 @@ pub(crate) struct LoadedPrompt {
 }
 
 impl InvokedSkill {
-    pub(crate) fn activate(&self, registered: &RegisteredHook) -> Arc<ActiveHook> {
+    pub(crate) fn activate(&self, registered: &RegisteredHook, snapshot: &Snapshot) -> Arc<ActiveHook> {
         // Outside plugins, hooks written for Claude Code find their skill's folder under this name.
         let root =
             self.folder.path.iter().map(|it| ("CLAUDE_PLUGIN_ROOT".into(), it.to_string_lossy().into()));
         let variables = root.chain(self.variables.iter().cloned()).collect();
         let owner = format!("the skill `{}`", self.id.name);
-        ActiveHook::new(registered.hook.clone(), &owner, variables).counted_by(registered.spent.clone())
+        let place =
+            SkillPlace { folder: self.folder.path.clone(), variables, sandbox: self.id.sandbox_in(snapshot) };
+        ActiveHook::new(registered.hook.clone(), &owner, Owner::Skill(place))
+            .counted_by(registered.spent.clone())
     }
 }
 

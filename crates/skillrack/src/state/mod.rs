@@ -39,9 +39,19 @@ pub(crate) struct State {
     /// The latest invocation of each name, oldest first.
     pub(crate) skills: Vec<InvokedSkill>,
     pub(crate) approved: Approved,
+    pub(crate) exported: Exported,
     /// The settings' `once` hooks by their identity, since each reload makes them anew. Forks share this.
     #[serde(with = "shared")]
     pub(crate) once_hooks: Arc<Mutex<BTreeMap<String, Arc<Once>>>>,
+}
+
+/// The variables that `SessionStart` hooks have given to later commands.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Exported {
+    /// The hooks' identities. One value may build on another, so all end when any hook leaves the settings.
+    pub(crate) hooks: BTreeSet<String>,
+    pub(crate) variables: BTreeMap<String, String>,
 }
 
 /// What ends with the turn.

@@ -68,6 +68,8 @@ pub enum ErrorKind {
     NewerVersion,
     /// The model for ranking by meaning cannot be downloaded, read or run.
     ModelFailed,
+    /// A command was to run in the sandbox, which is not installed or could not be set up.
+    SandboxUnavailable,
 }
 
 impl ErrorKind {
@@ -87,6 +89,7 @@ impl ErrorKind {
             Self::ShellPermission => "shell_permission",
             Self::ShellFailed => "shell_failed",
             Self::ShellTimeout => "shell_timeout",
+            Self::SandboxUnavailable => "sandbox_unavailable",
             Self::TooLarge => "too_large",
             Self::SourceFailed => "source_failed",
             Self::Stale => "stale",

@@ -6,6 +6,8 @@ mod decision;
 mod digest;
 mod error;
 mod open_request;
+mod owner;
+mod sandbox;
 pub(crate) mod stored;
 mod trust;
 
@@ -16,6 +18,9 @@ pub use decision::{Decision, PlannedCommand, Reason};
 pub(crate) use digest::{digest, digest_json};
 pub use error::{Error, ErrorKind, Result};
 pub use open_request::{Approval, OpenRequest, RequestedSkill};
+pub(crate) use owner::{Owner, SkillPlace};
+pub use sandbox::Sandbox;
+pub(crate) use sandbox::SandboxScope;
 pub use skillrack_exec::{BoxFuture, ToolCall};
 pub use skillrack_model::{
     Context, Diagnostic, Effort, Header, Hook, HookAction, HookEvent, Severity, Shell,

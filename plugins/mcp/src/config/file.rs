@@ -18,6 +18,10 @@ pub(super) fn read(config: &ConfigFile) -> Result<(Vec<Declaration>, Vec<Problem
         Ok(None) if config.required => return Err(unreadable("it does not exist")),
         Ok(Some(file)) if !file.is_blank() => file,
         Ok(_) => return Ok(Default::default()),
+        // The sandbox holds the name with an empty folder while a command runs.
+        Err(_) if !config.required && config.path.read_dir().is_ok_and(|mut it| it.next().is_none()) => {
+            return Ok(Default::default());
+        }
         Err(ReadError::Unreadable(error)) => return Err(unreadable(&error.to_string())),
         Err(ReadError::Invalid(fault)) => return Err(invalid(fault)),
     };

@@ -21,10 +21,10 @@ use self::layers::LayerStage;
 use self::libraries::LibraryCheck;
 use self::mounts::MountStage;
 use self::settings::SettingsStage;
+use super::change_hooks::ChangeHooks;
 use super::published::Published;
 use super::review::ChangeReview;
 use super::{Event, Layer, NestedFolder, report};
-use crate::hooks::Runner;
 use crate::plan::Composition;
 use crate::settings::Places;
 use crate::source::{Feed, Instance, Mount, SourcePool, Start};
@@ -56,7 +56,7 @@ impl Reloader {
         pool: SourcePool,
         published: Arc<Published>,
         composition: Composition,
-        hooks: Runner,
+        hooks: ChangeHooks,
     ) -> Arc<Self> {
         let review = ChangeReview::new(hooks, published.announcer.clone());
         Arc::new(Self {
