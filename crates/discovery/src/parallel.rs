@@ -11,12 +11,19 @@ const PARALLEL_FROM: usize = 3 * CHUNK;
 
 const MAX_THREADS: usize = 8;
 
+/// A host keeps about 2 KB for each skill, which is one of the blocks of [`grow_heap`] for each chunk.
+const CHUNKS_PER_GROWTH: usize = 16;
+
 /// Calls `work` on each chunk of `items`, and returns all results in no fixed order.
 pub(crate) fn map_chunks<T: Sync, R: Send>(items: &[T], work: impl Fn(&[T]) -> Vec<R> + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let drain = || {
         let mut results = Vec::new();
-        while let Some(chunk) = items.chunks(CHUNK).nth(next.fetch_add(1, Ordering::Relaxed)) {
+        let chunks = std::iter::from_fn(|| items.chunks(CHUNK).nth(next.fetch_add(1, Ordering::Relaxed)));
+        for (done, chunk) in chunks.enumerate() {
+            if done % CHUNKS_PER_GROWTH == 1 && items.len() >= PARALLEL_FROM {
+                grow_heap();
+            }
             results.extend(work(chunk));
         }
         results
@@ -36,4 +43,16 @@ pub(crate) fn map_chunks<T: Sync, R: Send>(items: &[T], work: impl Fn(&[T]) -> V
         }
         results
     })
+}
+
+/// Makes room in this thread's heap for the next chunks. glibc grows such a heap by what each allocation
+/// needs, which costs a system call for every page. What it has made writable stays so after it is freed.
+fn grow_heap() {
+    /// A larger block would get a mapping of its own.
+    const BLOCK_BYTES: usize = 124 << 10;
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        let mut blocks = [const { Vec::<u8>::new() }; CHUNKS_PER_GROWTH];
+        blocks.iter_mut().for_each(|block| _ = block.try_reserve_exact(BLOCK_BYTES));
+        std::hint::black_box(&blocks);
+    }
 }

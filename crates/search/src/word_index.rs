@@ -2,6 +2,9 @@
 //!
 //! The `bm25` crate weighs terms, but its scorer looks up every query term in every matching document,
 //! which is far too slow for a long query on a large catalog. Here each term's postings are read once.
+//!
+//! `tantivy` does not fit either. Its BM25 has fixed parameters and judges a field by the catalog's mean
+//! length, which would change the ranking and its floor. It also admits one writer, and here any process writes.
 
 use std::sync::Arc;
 
