@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use skillrack_json::{Invalid, JsonFile};
 
-use crate::contents::{Contents, Kind, hex};
+use crate::contents::{Contents, Item, Kind, hex};
 use crate::lock::{at_line, check_name, read_without_conflicts};
 use crate::source::{Location, remote};
 use crate::{ErrorKind, Result};
@@ -41,7 +42,9 @@ pub(crate) struct Record {
 pub(crate) fn read(base: &Path) -> Result<Option<BTreeMap<String, Record>>> {
     let file = base.join(LOCK_FILE);
     let Some(text) = read_without_conflicts(&file)? else { return Ok(None) };
-    let lock: Lock = serde_json::from_str(&text).map_err(|it| at_line(&file, it.line(), &it.to_string()))?;
+    let invalid = |fault: Invalid| at_line(&file, fault.line as usize, &fault.message);
+    let json = JsonFile::decode(text.as_bytes()).map_err(invalid)?;
+    let lock: Lock = json.parse(json.root()).map_err(invalid)?;
     if lock.version != VERSION {
         let message =
             format!("{} is version {}, and only {VERSION} can be read", file.display(), lock.version);
@@ -81,11 +84,14 @@ impl Record {
         Some(self.skill_path.as_ref()?.rsplit_once('/').map_or(".", |(folder, _)| folder))
     }
 
+    /// Whether the hash vouches for all of these files. It does not cover links, or `node_modules`.
+    pub fn vouches_for(&self, contents: &Contents) -> bool {
+        contents.files.iter().all(is_hashed) && self.pins(contents)
+    }
+
     /// Whether these are the files that were recorded.
     pub fn pins(&self, contents: &Contents) -> bool {
-        let is_hashed = |path: &str| !path.split('/').any(|part| part == "node_modules");
-        let files = contents.files.iter().filter(|(path, item)| item.kind != Kind::Link && is_hashed(path));
-        let mut files: Vec<_> = files.collect();
+        let mut files: Vec<_> = contents.files.iter().filter(|file| is_hashed(*file)).collect();
         files.sort_by_cached_key(|(path, _)| collation_key(path));
         let mut hasher = Sha256::new();
         for (path, item) in files {
@@ -94,6 +100,10 @@ impl Record {
         }
         hex(&hasher.finalize()) == self.computed_hash
     }
+}
+
+fn is_hashed((path, item): (&String, &Item)) -> bool {
+    item.kind != Kind::Link && !path.split('/').any(|part| part == "node_modules")
 }
 
 /// Letter case only breaks ties. Where this is wrong for other scripts, the skill is reviewed as new.

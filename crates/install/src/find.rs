@@ -57,7 +57,11 @@ pub(crate) fn skills(
     let inside = |path: &Path| path.strip_prefix(&snapshot.root).ok().map(with_slashes);
     for problem in problems.iter().filter(|problem| problem.severity != Severity::Hint) {
         let place = problem.path.as_deref().and_then(inside).unwrap_or_default();
-        notes.push(format!("{place}: {}", problem.message));
+        let note = format!("{place}: {}", problem.message);
+        // The searches overlap.
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
     let submodules = snapshot.tree.iter().flat_map(|tree| &tree.submodules);
     for submodule in submodules.filter(|it| snapshot.root.join(it).starts_with(&start)) {

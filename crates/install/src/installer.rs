@@ -251,7 +251,8 @@ impl<'a> Installer<'a> {
         for (own_name, record) in records {
             let name = adopt::folder_name(own_name)?;
             let Some(location) = record.location(&self.folders.base)? else {
-                plan.notes.push(format!("`{name}` is not adopted: its source is `{}`", record.source_type));
+                plan.notes
+                    .push(format!("`{name}` is not adopted: its `sourceType` is `{}`", record.source_type));
                 continue;
             };
             if !names.insert(name.clone()) {
@@ -271,18 +272,17 @@ impl<'a> Installer<'a> {
             let is_unedited =
                 |it: &&Contents| record.pins(it) || it.stamp().digest == as_copied.stamp().digest;
             let replaces = installed.iter().filter(is_unedited).map(Contents::stamp).collect();
-            // Its hash does not cover links, or what lies in `node_modules`.
-            let is_covered = contents.files.iter().all(|(path, item)| {
-                item.kind != crate::contents::Kind::Link
-                    && !path.split('/').any(|part| part == "node_modules")
-            });
             let mut review = None;
-            if !(is_covered && record.pins(&contents)) {
+            if !record.vouches_for(&contents) {
                 plan.notes.push(format!("`{name}` may have changed since {} was written", adopt::LOCK_FILE));
                 plan.needs_consent = true;
                 review = Some(Review::of(installed.as_ref(), &contents).map_err(|it| it.about(&name))?);
             }
             plan.changes.push(Change { review, replaces, ..Change::to(None, entry, contents) });
+        }
+        if plan.changes.is_empty() && !plan.notes.is_empty() {
+            let fault = ErrorKind::SourceFailed.because(plan.notes.join("\n"));
+            return Err(fault.with_hint("only skills from git or from a folder can be adopted"));
         }
         plan.checked(self.watcher)
     }

@@ -45,12 +45,13 @@ fn what_has_changed_since_is_reviewed_and_replaces_only_an_unedited_copy() {
 }
 
 #[test]
-fn a_name_or_path_that_leads_outside_is_refused() {
+fn a_lock_that_leads_outside_or_has_nothing_to_adopt_is_refused() {
     let team = locked_elsewhere();
     let good = team.read("skills-lock.json");
     for (from, to, kind) in [
         ("\"v\"", "\"../v\"", "unsafe_path"),
         ("skills/v/", "../v/", "unsafe_path"),
+        ("\"github\"", "\"npm\"", "source_failed"),
         ("{", "=======\n{", "bad_lock"),
     ] {
         team.0.write("project/skills-lock.json", good.replacen(from, to, 1));
