@@ -5,16 +5,15 @@ Usage: python_wheel.py WHEEL CONFORM_SCRIPT CASES...
 It runs the program, the Python examples of the README and the guide, and the reference cases.
 """
 
-import re
 import subprocess
 import sys
 import tempfile
 import venv
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+import pages
+
 PAGES = ["docs/guides/python.md", "README.md"]
-BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 
 def check(root: Path, wheel: Path, conform: Path, *cases: Path) -> None:
@@ -30,14 +29,8 @@ def check(root: Path, wheel: Path, conform: Path, *cases: Path) -> None:
         return subprocess.check_output(command, cwd=project, env=env, text=True)
 
     for page in PAGES:
-        examples = []
-        for info, text in BLOCK.findall((CHECKOUT / page).read_text()):
-            if named := re.search(r"file=(\S+)", info):
-                (project / named[1]).parent.mkdir(parents=True, exist_ok=True)
-                (project / named[1]).write_text(text)
-            elif info == "python":
-                examples.append(text)
-        assert examples or page == "README.md", f"{page} has no example"
+        examples = pages.examples(page, "python", project)
+        assert examples, f"{page} has no example"
         # A page's examples build on each other.
         run(python, "-c", "\n".join(examples))
         print(f"{page}: {len(examples)} examples ran")
@@ -45,7 +38,7 @@ def check(root: Path, wheel: Path, conform: Path, *cases: Path) -> None:
     assert "Review pull request 42" in run("skillrack", "run", "review", "42")
 
     stand_in = root / "stand-in"
-    stand_in.write_text(f"#!{python}\n{(CHECKOUT / '.ci/reference/python_cases.py').read_text()}")
+    stand_in.write_text(f"#!{python}\n{(pages.CHECKOUT / '.ci/reference/python_cases.py').read_text()}")
     stand_in.chmod(0o755)
     subprocess.run([python, conform, stand_in, *cases], check=True)
 

@@ -10,6 +10,7 @@ mod bundle;
 mod demo;
 mod dist;
 mod install;
+mod node;
 mod packages;
 mod peers;
 mod python;

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::workspace::{self, Profile, Workspace, cargo};
-use crate::{Args, Task, dist, python, test};
+use crate::{Args, Task, dist, node, python, test};
 
 pub const TASK: Task = Task {
     name: "peers",
@@ -37,10 +37,13 @@ fn run(args: Args) -> Result<()> {
         peers.canonicalize().with_context(|| format!("run `.ci/install-peers {}` first", peers.display()))?;
     let path = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths([peers.join("pwsh/bin")].into_iter().chain(env::split_paths(&path)))?;
-    python::assemble(&workspace, &dist::build(&workspace, Profile::Debug)?, &test::native_modules()?)?;
+    let (release, modules) = (dist::build(&workspace, Profile::Debug)?, test::native_modules()?);
+    python::assemble(&workspace, &release, &modules)?;
+    node::assemble(&workspace, &release, &modules)?;
     let mut test = cargo("test");
     test.args(["--workspace", "--locked", "--tests", "--no-fail-fast"]);
     test.args(["--features", &FEATURES.join(","), "--"]).args(FILTERS);
     workspace::run(test.env("SKILLRACK_PEERS", &peers).env("PATH", path))?;
+    node::test(&workspace, Command::new(peers.join("mcp/node/bin/node")), &["test/ai.test.js"])?;
     python::test(&workspace, Command::new(peers.join("frameworks/bin/python")), "tests/adapters")
 }

@@ -1,9 +1,11 @@
 //! Runs every test.
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use crate::workspace::{self, Artifacts, Profile, Workspace, cargo};
-use crate::{Args, Task, dist, python};
+use crate::{Args, Task, dist, node, python};
 
 pub const TASK: Task = Task {
     name: "test",
@@ -18,11 +20,18 @@ fn run(args: Args) -> Result<()> {
     args.finish()?;
     let workspace = Workspace::locate()?;
     let release = dist::build(&workspace, Profile::Debug)?;
-    python::assemble(&workspace, &release, &native_modules()?)?;
+    let modules = native_modules()?;
+    python::assemble(&workspace, &release, &modules)?;
     let rust = workspace::run(cargo("test").args(SELECTION).arg("--no-fail-fast"));
     match python::interpreter() {
         Some(interpreter) => python::test(&workspace, interpreter, "tests/api")?,
         None => println!("Skipped the tests of bindings/python, which need Python 3.10 or later."),
+    }
+    if node::is_installed() {
+        node::assemble(&workspace, &release, &modules)?;
+        node::test(&workspace, Command::new("node"), &node::API_TESTS)?;
+    } else {
+        println!("Skipped the tests of bindings/node, which need Node 20 or later with npm.");
     }
     rust
 }

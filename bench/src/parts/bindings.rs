@@ -1,4 +1,4 @@
-//! Opening a rack and listing it from Python, beside the program and deepagents' loader.
+//! Opening a rack and listing it from Python and Node, beside the program and deepagents' loader.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -33,17 +33,34 @@ pub fn measure(bench: &Bench) -> Result<()> {
         own_time(python.arg(what).arg(bench.work.join("managed")))
     };
 
+    let mut untar = Command::new("tar");
+    ensure!(
+        untar.arg("-xf").arg(package(bench, "tgz")?).arg("-C").arg(&bench.work).status()?.success(),
+        "cannot unpack the npm package"
+    );
+    let node = |what: &str| {
+        let mut node = bench.sealed(&std::path::absolute(peers.join("mcp/node/bin/node"))?, &library);
+        node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("load.mjs"))
+            .arg(bench.work.join("package/dist/index.js"));
+        own_time(node.arg(what).arg(bench.work.join("managed")))
+    };
+
     println!(
         "\nBindings: {SKILLS} skills, a new process each time, imports not counted, median of interleaved runs"
     );
     let deepagents = median((0..DEEPAGENTS_RUNS).map(|_| python("deepagents")).collect::<Result<_>>()?);
     println!("{:28} {deepagents:9.1} ms", "deepagents");
     for (method, command) in [("listing", "prompt"), ("skills", "list")] {
-        let run = |_| Ok((whole_time(bench.skillrack(&library).args([command, "--json"]))?, python(method)?));
-        let (program, ours): (Vec<_>, Vec<_>) = (0..RUNS).map(run).collect::<Result<_>>()?;
-        let (program, ours) = (median(program), median(ours));
+        let (mut program, mut ours, mut in_node) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..RUNS {
+            program.push(whole_time(bench.skillrack(&library).args([command, "--json"]))?);
+            ours.push(python(method)?);
+            in_node.push(node(method)?);
+        }
+        let (program, ours, in_node) = (median(program), median(ours), median(in_node));
         println!("{:28} {program:9.1} ms", format!("skillrack {command} --json"));
         println!("{:28} {ours:9.1} ms", format!("Python: open, {method}()"));
+        println!("{:28} {in_node:9.1} ms", format!("Node: open, {method}()"));
         bench.report.at_least(
             &format!("Python's {method}(), faster than deepagents"),
             deepagents / ours,
@@ -51,6 +68,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
             "x",
         );
         bench.report.at_most(&format!("Python's {method}(), to the program"), ours / program, 1.3, "x");
+        bench.report.at_most(&format!("Node's {method}(), to the program"), in_node / program, 1.3, "x");
     }
     Ok(())
 }

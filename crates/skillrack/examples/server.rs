@@ -80,6 +80,7 @@ impl Server {
         // Commands get these variables, and none of the server's own.
         let mut environment =
             Environment::empty().var("HOME", cwd.to_string_lossy()).var("PATH", "/usr/bin:/bin");
+        // Only a build without the feature `linked` needs to be told where the source libraries are.
         if let Ok(release) = env::var("SKILLRACK_RELEASE") {
             environment = environment.release_dir(release);
         }

@@ -15,3 +15,14 @@ fn first_skill() {
 fn team() {
     run_guide(&Sandbox::new(), "team");
 }
+
+#[test]
+fn server() {
+    let sandbox = Sandbox::new();
+    let (release, program) = (skillrack_tests::dist(), env!("CARGO_BIN_EXE_example-server"));
+    sandbox.write(
+        "bin/server",
+        format!("#!/bin/sh\nSKILLRACK_RELEASE='{}' exec '{program}' \"$@\"\n", release.display()),
+    );
+    run_guide(&sandbox, "server");
+}

@@ -1,5 +1,6 @@
 //! Builds the packages for other languages, each with the release inside it.
 
+mod tarball;
 mod wheel;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use crate::{Args, Task, dist, install};
 pub const TASK: Task = Task {
     name: "packages",
     options: "[--debug]",
-    about: "Build the Python wheel for this platform into target/packages",
+    about: "Build the Python wheel and the npm package for this platform into target/packages",
     run,
 };
 
@@ -30,6 +31,7 @@ pub fn build(workspace: &Workspace, release: &Dist, profile: Profile) -> Result<
     let folder = workspace.target.join("packages");
     install::clear(&folder)?;
     wheel::build(workspace, release, cargo_profile(profile), &folder)?;
+    tarball::build(workspace, release, cargo_profile(profile), &folder)?;
     Ok(folder)
 }
 

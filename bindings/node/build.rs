@@ -1,0 +1,5 @@
+//! Links the module as Node expects on each platform.
+
+fn main() {
+    napi_build::setup();
+}

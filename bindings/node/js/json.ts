@@ -1,0 +1,46 @@
+// The core speaks JSON in snake case, and JavaScript expects camel case.
+
+import { SkillrackError } from "./error.js";
+
+/** Keys whose values belong to a user or a model, and so keep their spelling. */
+const VERBATIM = new Set(
+  "attributes config env input input_schema metadata original_input unknown updated_tool_output variables".split(" "),
+);
+
+export function fromCore<T>(json: string): T {
+  return camelCased(JSON.parse(json)) as T;
+}
+
+function camelCased(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(camelCased);
+  const result: Record<string, unknown> = {};
+  for (const [key, inner] of Object.entries(value)) {
+    const name = key.includes("_") ? key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()) : key;
+    result[name] = VERBATIM.has(key) ? inner : camelCased(inner);
+  }
+  return result;
+}
+
+/** Renames an object's own keys, and none inside it. A callback is asked for with `true`, so a misspelt one is refused. */
+export function optionsForm(options: object): Record<string, unknown> {
+  const rename = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  const entries = Object.entries(options).map(([key, value]) => [rename(key), typeof value === "function" || value]);
+  return Object.fromEntries(entries);
+}
+
+export function toCore(value: unknown): string {
+  try {
+    return JSON.stringify(value, plain) ?? "null";
+  } catch (cause) {
+    throw new SkillrackError({ kind: "invalid_input", message: `cannot be written as JSON: ${String(cause)}` });
+  }
+}
+
+function plain(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  // A Buffer has been through its own `toJSON` by now.
+  const original = this[key];
+  if (original instanceof Uint8Array) return { base64: Buffer.from(original).toString("base64") };
+  // Half of a surrogate pair has no UTF-8 form.
+  return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\uFFFD") : value;
+}
