@@ -124,8 +124,10 @@ impl Options {
     }
 
     pub fn environment(&self) -> Environment {
-        let managed = self.managed_dir.iter().map(|folder| self.cwd().join(folder));
-        managed.fold(Environment::of_process(), Environment::managed_dir)
+        match &self.managed_dir {
+            Some(folder) => Environment::of_process().managed_dir(self.cwd().join(folder)),
+            None => Environment::of_process(),
+        }
     }
 
     pub fn rack_builder(&self) -> RackBuilder {

@@ -30,12 +30,13 @@ impl Pattern {
         if text.len() > MAX_MATCHER_BYTES {
             return Err(format!("it is longer than the limit of {MAX_MATCHER_BYTES} bytes"));
         }
-        let parts = count_parts(&Expr::parse_tree(text).map_err(|error| error.to_string())?.expr);
+        let text = respell_classes(text);
+        let parts = count_parts(&Expr::parse_tree(&text).map_err(|error| error.to_string())?.expr);
         if parts > MAX_MATCHER_PARTS {
             return Err(format!("with its repetitions written out, it has over {MAX_MATCHER_PARTS} parts"));
         }
-        compile(text, MAX_BACKTRACKS)?;
-        Ok(Self { text: text.to_owned(), parts })
+        compile(&text, MAX_BACKTRACKS)?;
+        Ok(Self { text, parts })
     }
 
     /// Tells whether the expression matches anywhere in `subject`, or returns `None` if that is too much work.
@@ -56,6 +57,39 @@ fn compile(text: &str, backtracks: usize) -> Result<Regex, String> {
         .max_prog_size(8 * MAX_MATCHER_PARTS)
         .build()
         .map_err(|error| error.to_string())
+}
+
+/// Rewrites character classes, whose syntax differs. In JavaScript they may be empty, do not nest, have no
+/// operators such as `&&`, and take a `-` beside `\w` as itself.
+fn respell_classes(text: &str) -> String {
+    let starts_with_set =
+        |text: &str| text.strip_prefix('\\').is_some_and(|it| it.starts_with(['d', 'D', 's', 'S', 'w', 'W']));
+    let (mut respelt, mut rest) = (String::new(), text);
+    let (mut in_class, mut follows_set) = (false, false);
+    while let Some(first) = rest.chars().next() {
+        let length = if first == '\\' { 2 } else { 1 };
+        let (piece, after) =
+            rest.split_at(rest.char_indices().nth(length).map_or(rest.len(), |(end, _)| end));
+        rest = after;
+        match first {
+            '[' if !in_class && after.starts_with("^]") => {
+                respelt.push_str(r"[\s\S]");
+                rest = &after[2..];
+            }
+            '[' if !in_class && after.starts_with(']') => {
+                respelt.push_str(r"[^\s\S]");
+                rest = &after[1..];
+            }
+            '[' | '&' | '~' if in_class => respelt.extend(["\\", piece]),
+            '-' if in_class && (follows_set || starts_with_set(after)) => respelt.push_str(r"\-"),
+            _ => {
+                in_class = first == '[' || in_class && first != ']';
+                respelt.push_str(piece);
+            }
+        }
+        follows_set = starts_with_set(piece);
+    }
+    respelt
 }
 
 /// A counted repetition runs without backtracking, so the limit on backtracks does not bound it.

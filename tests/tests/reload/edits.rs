@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use skillrack::{Event, Watch};
+use skillrack::{Call, Caller, ErrorKind, Event, Watch};
 use skillrack_tests::{Sandbox, skill_text};
 
 use crate::live::{Live, description, names};
@@ -23,6 +23,9 @@ in_both_modes!(
     a_nested_folder_found_later_is_watched,
     a_removed_winner_uncovers_the_loser,
     a_broken_file_is_reported,
+    codex_s_policy_is_edited,
+    settings_break_and_are_mended,
+    a_marketplace_is_blocked,
 );
 
 async fn a_skill_is_added_edited_in_its_body_and_removed(mode: Watch) {
@@ -187,4 +190,39 @@ async fn a_broken_file_is_reported(mode: Watch) {
     let found =
         live.wait(|event| if let Event::Diagnostics(found) = event { Some(found) } else { None }).await;
     assert_eq!(found[0].path, Some(file));
+}
+
+async fn codex_s_policy_is_edited(mode: Watch) {
+    let (sandbox, file) = (Sandbox::new(), "home/.claude/skills/wipe/agents/openai.yaml");
+    sandbox.skill("home", "wipe", "", "x");
+    sandbox.write(file, "");
+    let mut live = Live::open(&sandbox, mode).await;
+    assert!(live.session.skill("wipe").unwrap().is_offered_to(Caller::Model));
+    sandbox.write(file, "policy: {allow_implicit_invocation: false}");
+    live.until(|session| !session.skill("wipe").unwrap().is_offered_to(Caller::Model)).await;
+}
+
+async fn settings_break_and_are_mended(mode: Watch) {
+    let (sandbox, file) = (Sandbox::new(), "home/.claude/settings.json");
+    sandbox.skill("home", "say", "", "!`echo ran`");
+    sandbox.write(file, "{}");
+    let mut live = Live::open(&sandbox, mode).await;
+    for (text, refusal) in
+        [(r#"{"permissions": {"deny": ["Bash",]}}"#, Some(ErrorKind::ShellPermission)), ("{}", None)]
+    {
+        fs::rename(sandbox.write("tmp/settings.json", text), sandbox.path(file)).unwrap();
+        live.wait(|event| matches!(event, Event::Settings).then_some(())).await;
+        assert_eq!(live.session.invoke(Call::by_user("say")).await.err().map(|it| it.kind()), refusal);
+    }
+}
+
+async fn a_marketplace_is_blocked(mode: Watch) {
+    let sandbox = Sandbox::new();
+    sandbox.write("kit/skills/s/SKILL.md", skill_text("", "one"));
+    sandbox.install_plugin("kit");
+    sandbox.write("home/.claude/settings.json", r#"{"enabledPlugins": {"kit@market": true}}"#);
+    let mut live = Live::open(&sandbox, mode).await;
+    assert_eq!(live.body("kit:s").await, "one");
+    sandbox.write("managed/managed-settings.json", r#"{"strictKnownMarketplaces": []}"#);
+    live.until(|session| session.skill("kit:s").is_none()).await;
 }

@@ -1,8 +1,8 @@
 //! Claude Code plugins as they lie on disk.
 
-mod catalog;
 mod components;
 mod manifest;
+mod marketplace;
 mod named_command;
 mod variables;
 
@@ -12,8 +12,8 @@ use std::sync::Mutex;
 
 use skillrack_sdk::{Problem, Watch};
 
-pub use self::catalog::{EntryName, MarketplaceCatalog};
 pub use self::manifest::MarketplaceEntry;
+pub use self::marketplace::{EntryName, MarketplaceCatalog};
 pub(crate) use self::named_command::{INLINE_KEY, read_inline};
 pub(crate) use self::variables::Settings;
 pub use self::variables::{PluginConfig, PluginConfigs};

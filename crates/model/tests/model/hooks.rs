@@ -128,6 +128,10 @@ fn a_matcher_is_exact_names_or_an_unanchored_expression() {
         (json!(r"(o)\1"), &["NotebookEdit"]),
         (json!(r"(?<twice>o)\k<twice>"), &["NotebookEdit"]),
         (json!(r"\bEdit\b"), &["Edit"]),
+        (json!(r"^[\w-.]{5}$"), &["Write"]),
+        (json!(r"^[.-\d[E]dit"), &["Edit"]),
+        (json!("[a&&W][p-s]"), &["Write"]),
+        (json!(r"^[^]dit|[]|\[]"), &["Edit"]),
         (json!(r"^[^\d\s]{5}$|\/|{é}"), &["Write"]),
     ] {
         let (hooks, _) =

@@ -125,9 +125,8 @@ fn differences(old: &Snapshot, new: &Snapshot, mut changes: Changes) -> impl Ite
         changes.note(&old.catalog, &new.catalog);
     }
     let (before, after) = (&old.setup, &new.setup);
-    let same_files = before.files.iter().map(|it| &it.contents).eq(after.files.iter().map(|it| &it.contents));
     let events = [
-        (!same_files || before.trusted != after.trusted).then_some(Event::Settings),
+        (!before.has_same_policy(after)).then_some(Event::Settings),
         (before.config.flags != after.config.flags).then_some(Event::Flags),
         changes.into_event(),
     ];

@@ -175,7 +175,7 @@ impl Skill {
         });
         let refused =
             [Caller::User, Caller::Model].into_iter().filter(|it| !header_allows(self.header(), *it));
-        let by_header = refused.map(|caller| header_refusal(caller).1.to_owned());
+        let by_header = refused.map(|caller| header_refusal(self.entry(), caller).1.to_owned());
         loss.into_iter()
             .chain(self.restrictions.iter().map(Restriction::to_string))
             .chain(dormant)
@@ -206,7 +206,7 @@ impl Skill {
 
     /// Refuses a call that `header`, which may be newer than the listed one, does not take.
     pub(crate) fn check_header(&self, header: &Header, caller: Caller) -> Result<(), Error> {
-        let (kind, cause) = header_refusal(caller);
+        let (kind, cause) = header_refusal(self.entry(), caller);
         if header_allows(header, caller) { Ok(()) } else { Err(self.refusal(kind, cause)) }
     }
 
@@ -245,11 +245,15 @@ fn header_allows(header: &Header, caller: Caller) -> bool {
     }
 }
 
-fn header_refusal(caller: Caller) -> (ErrorKind, &'static str) {
+fn header_refusal(entry: &Entry, caller: Caller) -> (ErrorKind, &'static str) {
     match caller {
         Caller::User => {
             (ErrorKind::UserInvocationDisabled, "its header keeps it from the user (`user-invocable`)")
         }
+        Caller::Model if entry.sidecar.as_ref().is_some_and(|it| it.openai_yaml.is_some()) => (
+            ErrorKind::ModelInvocationDisabled,
+            "its header (`disable-model-invocation`) or its agents/openai.yaml keeps it from the model",
+        ),
         Caller::Model => (
             ErrorKind::ModelInvocationDisabled,
             "its header keeps it from the model (`disable-model-invocation`)",

@@ -104,11 +104,11 @@ impl Setup {
 
     /// Whether both have the same settings and trust.
     pub(crate) fn has_same_policy(&self, other: &Self) -> bool {
-        let contents =
-            |setup: &Self| setup.files.iter().map(|file| file.contents.clone()).collect::<Vec<_>>();
+        let has_same_files =
+            self.files.iter().map(|it| &it.contents).eq(other.files.iter().map(|it| &it.contents));
         let broken =
             |setup: &Self| (setup.settings.lost_restrictions.clone(), setup.settings.unknown_policy.clone());
-        contents(self) == contents(other) && broken(self) == broken(other) && self.trusted == other.trusted
+        has_same_files && broken(self) == broken(other) && self.trusted == other.trusted
     }
 
     /// Returns a variable of the `env` setting, or else of the environment.
