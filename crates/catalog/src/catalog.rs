@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use skillrack_model::Diagnostic;
+use skillrack_model::text::normal_form;
 
 use crate::Record;
-use crate::record::{normal_name, real_file};
+use crate::record::real_file;
 
 /// Every skill of some layers, best first, each under the name that it won.
 pub struct Catalog<L> {
@@ -56,7 +57,7 @@ impl<L> Catalog<L> {
 
     /// Returns the skill that answers to a name or an alias.
     pub fn get(&self, name: &str) -> Option<&Skill<L>> {
-        self.skills.get(*self.by_name.get(&*normal_name(name))?)
+        self.skills.get(*self.by_name.get(&*normal_form(name))?)
     }
 
     /// Returns the callable skills that have `paths`.

@@ -15,4 +15,4 @@ pub use catalog::{Catalog, Loss, Skill};
 pub use layer::{Layer, Placement};
 pub use order::Sortable;
 pub use paths::TouchedPath;
-pub use record::{Record, normal_name};
+pub use record::Record;

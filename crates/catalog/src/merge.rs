@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use skillrack_model::Diagnostic;
+use skillrack_model::text::normal_form;
 use skillrack_sdk::{Entry, Kind};
 
-use crate::record::{normal_name, real_file};
+use crate::record::real_file;
 use crate::{Catalog, Layer, Loss, Record, Skill};
 
 const MAX_ALIAS_BYTES: usize = 256;
@@ -112,7 +113,7 @@ impl<'a, L: Layer> Merger<'a, L> {
         if let Some(qualifier) = &skill.layer.placement().qualifier
             && (taken_elsewhere || contested.get(&name).is_some_and(|(_, contested)| *contested))
         {
-            name = normal_name(&format!("{qualifier}:{name}")).into();
+            name = normal_form(&format!("{qualifier}:{name}")).into();
             holder = self.holder(&name);
         }
         if let Some(holder) = holder {
@@ -158,7 +159,7 @@ impl<'a, L: Layer> Merger<'a, L> {
     }
 
     fn claim_alias_or_warn(&mut self, index: usize, alias: &str) {
-        let alias = &*normal_name(alias);
+        let alias = &*normal_form(alias);
         let skill = &self.catalog.skills[index];
         match self.holder(alias) {
             None => {

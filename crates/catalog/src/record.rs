@@ -1,15 +1,14 @@
 //! A skill as its source listed it, with its header read.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
+use skillrack_model::text::normal_form;
 use skillrack_model::{Diagnostic, Header, allows_implicit_invocation};
 use skillrack_sdk::Entry;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::paths::{Condition, TouchedPath};
 
@@ -20,7 +19,7 @@ use crate::paths::{Condition, TouchedPath};
 #[derive(Debug)]
 #[repr(C)]
 pub struct Record {
-    /// `namespace:name`, or the name alone, in its [normal form](normal_name).
+    /// `namespace:name`, or the name alone, in its [normal form](normal_form).
     pub name: Arc<str>,
     condition: Option<Box<Condition>>,
     pub(crate) real_file_hash: Option<NonZeroU32>,
@@ -85,8 +84,8 @@ impl Record {
 
     fn name_of(entry: &Entry) -> Arc<str> {
         match &entry.namespace {
-            Some(namespace) => normal_name(&format!("{namespace}:{}", entry.name)).into(),
-            None => normal_name(&entry.name).into(),
+            Some(namespace) => normal_form(&format!("{namespace}:{}", entry.name)).into(),
+            None => normal_form(&entry.name).into(),
         }
     }
 
@@ -104,12 +103,6 @@ impl Record {
     pub fn flag(&self) -> Option<&str> {
         self.has_flag.then(|| self.header.flag())?
     }
-}
-
-/// Returns a name in Unicode's composed form (NFC). macOS keeps `é` in a folder's name as two characters, and
-/// people type it as one.
-pub fn normal_name(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() { name.into() } else { name.nfc().collect::<String>().into() }
 }
 
 pub(crate) fn real_file(entry: &Entry) -> Option<&OsStr> {

@@ -37,6 +37,7 @@ mod windows_paths;
 
 pub use decision::{Cause, Decision, Verdict};
 pub use denied_paths::{DeniedPaths, MAX_SEARCHED_ENTRIES};
+pub use fault::RuleFault;
 pub use local::LocalResolver;
 pub use path_rules::MAX_LISTED_ENTRIES;
 pub use policy::{Policy, SkillNames};

@@ -25,7 +25,7 @@ fn condition(subject: &Subject<'_>, hook: &Hook) {
     let Some(text) = &hook.condition else { return };
     let fault = match rules::parse(subject, text) {
         Ok(rule) => {
-            let fault = rule.fault().filter(|_| rules::has_pattern(&rule));
+            let fault = rule.fault_with_fix().filter(|_| rules::has_pattern(&rule));
             fault.map(|fault| rules::explained("bad-hook", text, &fault))
         }
         Err(cause) => {

@@ -1,7 +1,7 @@
 //! Permission rules that cannot be read, or cannot do what they look like.
 
 use skillrack::Diagnostic;
-use skillrack_permission::{Origin, Rule, RuleError};
+use skillrack_permission::{Origin, Rule, RuleError, RuleFault};
 
 use crate::finding::quoted;
 use crate::subject::{Mark, Subject};
@@ -35,7 +35,7 @@ pub(super) fn check(subject: &Subject<'_>) {
                     let meant = meant_tool(rule.tool()).unwrap_or_default();
                     Diagnostic::warning("bad-rule", message).with_hint(format!("did you mean `{meant}`?"))
                 }
-                Ok(rule) if grants || has_pattern(&rule) => match rule.fault() {
+                Ok(rule) if grants || has_pattern(&rule) => match rule.fault_with_fix() {
                     Some(fault) => explained("bad-rule", text, &fault),
                     None => continue,
                 },
@@ -68,9 +68,8 @@ pub(super) fn has_pattern(rule: &Rule) -> bool {
     !rule.is_whole_tool() && !rule.tool().contains('*')
 }
 
-/// Makes a warning of a rule's fault, which is a cause and, after a semicolon, perhaps a fix.
-pub(super) fn explained(code: &'static str, text: &str, fault: &str) -> Diagnostic {
-    let parts = fault.split_once("; ").filter(|(_, rest)| !rest.starts_with("here "));
-    let (cause, fix) = parts.unwrap_or((fault, "mend the rule, or remove it"));
+/// Makes a warning of a rule's fault.
+pub(super) fn explained(code: &'static str, text: &str, fault: &RuleFault) -> Diagnostic {
+    let (cause, fix) = (&fault.cause, fault.fix.as_deref().unwrap_or("mend the rule, or remove it"));
     Diagnostic::warning(code, format!("the rule {} is faulty: {cause}", quoted(text))).with_hint(fix)
 }

@@ -21,7 +21,7 @@ use super::events::{Announcer, is_same};
 use super::layer::Guard;
 use super::{Event, Layer};
 use crate::hooks::ActiveHook;
-use crate::settings::{Role, Settings, SettingsFile, Setup};
+use crate::settings::{Settings, SettingsFile, SettingsLevel, Setup};
 use crate::source::read_document;
 use crate::types::Trust;
 
@@ -130,13 +130,13 @@ pub(super) fn withhold_settings(
     for file in files {
         let earlier = withheld.remove(&file.path).filter(|(contents, _)| *contents == file.contents);
         let old = before.files.iter().find(|old| old.path == file.path).and_then(|old| old.contents.clone());
-        let source = file.role.change_source();
+        let source = file.level.change_source();
         let hooks = hooks_for(&before.settings, source);
         if old == file.contents || (hooks.is_empty() && earlier.is_none()) {
             continue;
         }
         let question = earlier.map(|(_, question)| question).unwrap_or_else(|| {
-            let (path, can_refuse) = (Some(file.path.clone()), file.role != Role::Managed);
+            let (path, can_refuse) = (Some(file.path.clone()), file.level != SettingsLevel::Managed);
             let question =
                 Arc::new(Question { hooks, source, skill: None, path, can_refuse, accepted: false.into() });
             new_questions.push(question.clone());

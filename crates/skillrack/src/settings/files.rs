@@ -12,14 +12,14 @@ use super::system_policy::SystemPolicy;
 
 /// Whose settings a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum SettingsLevel {
     User,
     Project,
     Local,
     Managed,
 }
 
-impl Role {
+impl SettingsLevel {
     /// The `source` that a `ConfigChange` hook is given.
     pub(crate) fn change_source(self) -> &'static str {
         match self {
@@ -35,7 +35,7 @@ impl Role {
 #[derive(Clone, Debug)]
 pub(crate) struct SettingsFile {
     pub(crate) path: PathBuf,
-    pub(crate) role: Role,
+    pub(crate) level: SettingsLevel,
     /// False for a value in the registry.
     pub(crate) is_on_disk: bool,
     pub(crate) contents: Option<Object>,
@@ -50,20 +50,24 @@ pub(crate) const MANAGED_SERVERS: &str = "managed-mcp.json";
 pub(crate) fn read_all(places: &Places, previous: &[SettingsFile]) -> Vec<SettingsFile> {
     let mut found = Found { files: Vec::new(), previous };
     if let Some(claude_dir) = places.environment.claude_dir() {
-        found.add_file(claude_dir.join("settings.json"), Role::User);
+        found.add_file(claude_dir.join("settings.json"), SettingsLevel::User);
     }
-    for (name, role) in [("settings.json", Role::Project), ("settings.local.json", Role::Local)] {
+    for (name, level) in
+        [("settings.json", SettingsLevel::Project), ("settings.local.json", SettingsLevel::Local)]
+    {
         for folder in places.project_folders() {
-            found.add_file(folder.join(".claude").join(name), role);
+            found.add_file(folder.join(".claude").join(name), level);
         }
     }
     if let Some(managed) = &places.environment.managed_dir {
-        found.add_file(managed.join("managed-settings.json"), Role::Managed);
+        found.add_file(managed.join("managed-settings.json"), SettingsLevel::Managed);
         let folder = managed.join(MANAGED_PARTS);
         match json_files_in(&folder) {
-            Ok(parts) => parts.into_iter().for_each(|part| found.add_file(part, Role::Managed)),
+            Ok(parts) => parts.into_iter().for_each(|part| found.add_file(part, SettingsLevel::Managed)),
             Err(cause) if is_absent(&cause) => {}
-            Err(cause) => found.add(folder.clone(), Role::Managed, true, Err(unreadable(&folder, &cause))),
+            Err(cause) => {
+                found.add(folder.clone(), SettingsLevel::Managed, true, Err(unreadable(&folder, &cause)))
+            }
         }
     }
     for policy in &places.environment.system_policies {
@@ -78,16 +82,16 @@ struct Found<'a> {
 }
 
 impl Found<'_> {
-    fn add_file(&mut self, path: PathBuf, role: Role) {
+    fn add_file(&mut self, path: PathBuf, level: SettingsLevel) {
         if self.files.iter().all(|file| file.path != path) {
             let opened = open(&path);
-            self.add(path, role, true, opened);
+            self.add(path, level, true, opened);
         }
     }
 
     fn add_system_policy(&mut self, policy: &SystemPolicy) {
         let is_an_administrator_s = |file: &SettingsFile| {
-            file.role == Role::Managed && (file.contents.is_some() || !file.faults.is_empty())
+            file.level == SettingsLevel::Managed && (file.contents.is_some() || !file.faults.is_empty())
         };
         // What the user can write must not loosen what an administrator wrote.
         if *policy == SystemPolicy::UserRegistry && self.files.iter().any(is_an_administrator_s) {
@@ -96,28 +100,29 @@ impl Found<'_> {
         let path = policy.path();
         let opened = policy.read().map_err(|cause| unreadable(&path, &cause));
         let opened = opened.and_then(|json| json.map(|json| decode(&json, &path)).transpose());
-        self.add(path, Role::Managed, matches!(policy, SystemPolicy::Profile(_)), opened);
+        self.add(path, SettingsLevel::Managed, matches!(policy, SystemPolicy::Profile(_)), opened);
     }
 
     fn add(
         &mut self,
         path: PathBuf,
-        role: Role,
+        level: SettingsLevel,
         is_on_disk: bool,
         opened: Result<Option<JsonFile>, Diagnostic>,
     ) {
-        let reading = opened.and_then(|file| file.map(|file| parse_settings(&file, &path, role)).transpose());
+        let reading =
+            opened.and_then(|file| file.map(|file| parse_settings(&file, &path, level)).transpose());
         let last_good = || self.previous.iter().find(|old| old.path == path)?.contents.as_ref();
         let Reading { contents, faults } =
             reading.map_or_else(|fault| Reading::broken(fault, last_good()), Option::unwrap_or_default);
-        self.files.push(SettingsFile { path, role, is_on_disk, contents, faults });
+        self.files.push(SettingsFile { path, level, is_on_disk, contents, faults });
     }
 }
 
-fn parse_settings(file: &JsonFile, path: &Path, role: Role) -> Result<Reading, Diagnostic> {
+fn parse_settings(file: &JsonFile, path: &Path, level: SettingsLevel) -> Result<Reading, Diagnostic> {
     parse_object(file, path, KEYS).map_err(|mut fault| {
         // A user's blank file hides no restriction, but an administrator's may have been delivered in part.
-        if file.is_blank() && role != Role::Managed {
+        if file.is_blank() && level != SettingsLevel::Managed {
             fault.severity = Severity::Warning;
         }
         fault

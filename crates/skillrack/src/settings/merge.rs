@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
-use skillrack_catalog::normal_name;
+use skillrack_model::text::normal_form;
 use skillrack_model::{Diagnostic, Hook, LostHooks, Severity, read_hooks_with_faults};
 use skillrack_permission::{Origin, Rule, Rules};
 use skillrack_render::ListOptions;
 
 use super::Places;
 use super::fields::{Fields, as_boolean};
-use super::files::{Role, SettingsFile};
+use super::files::{SettingsFile, SettingsLevel};
 use super::json_file::Object;
 use super::marketplace_policy::MarketplacePolicy;
 use super::sandbox::{SandboxFile, SandboxSettings};
@@ -102,7 +102,7 @@ pub(crate) struct Settings {
 /// A hook, and the file that it is from.
 struct SettingsHook {
     hook: Hook,
-    role: Role,
+    level: SettingsLevel,
     file: PathBuf,
 }
 
@@ -128,19 +128,19 @@ impl Settings {
                 settings.servers.unknown = Some(file.path.clone());
             }
             if let Some(contents) = &file.contents {
-                let from_project = matches!(file.role, Role::Project | Role::Local);
+                let from_project = matches!(file.level, SettingsLevel::Project | SettingsLevel::Local);
                 Merge {
                     settings: &mut settings,
                     hooks: &mut hooks,
                     places,
                     fields: Fields { path: &file.path, diagnostics: &mut found },
                     harmless: Fields { path: &file.path, diagnostics: &mut harmless },
-                    role: file.role,
+                    level: file.level,
                     may_widen: !from_project || trusted.covers(&file.path),
                 }
                 .file(contents);
             }
-            if file.role == Role::Managed && (has_error(&found) || has_error(&harmless)) {
+            if file.level == SettingsLevel::Managed && (has_error(&found) || has_error(&harmless)) {
                 settings.unknown_policy = Some(file.path.clone());
             } else if has_error(&found) {
                 settings.lost_restrictions = Some(file.path.clone());
@@ -176,11 +176,12 @@ impl Settings {
             self.servers.unknown.clone_from(&self.unknown_policy);
         }
         let runs = |it: &SettingsHook| {
-            let is_managed = it.role == Role::Managed;
+            let is_managed = it.level == SettingsLevel::Managed;
             self.allows_skill_hooks(is_managed) && (is_managed || self.plugin_hooks_only.is_none())
         };
         let activate = |it: SettingsHook| {
-            let owner = if it.role == Role::Managed { Owner::ManagedSettings } else { Owner::Settings };
+            let owner =
+                if it.level == SettingsLevel::Managed { Owner::ManagedSettings } else { Owner::Settings };
             ActiveHook::new(it.hook, &it.file.display().to_string(), owner)
         };
         self.hooks = hooks.into_iter().filter(runs).map(activate).collect();
@@ -200,7 +201,7 @@ struct Merge<'a> {
     fields: Fields<'a>,
     /// Reads the keys that only grant, or that restrict when they cannot be read.
     harmless: Fields<'a>,
-    role: Role,
+    level: SettingsLevel,
     /// False for an untrusted project, which may only restrict.
     may_widen: bool,
 }
@@ -216,22 +217,22 @@ impl Merge<'_> {
         self.switch(top, "disableSkillShellExecution", |settings| &mut settings.no_shell);
         self.switch(top, "disableBundledSkills", |settings| &mut settings.no_bundled);
         self.listing(top);
-        let (places, role, may_widen) = (self.places, self.role, self.may_widen);
-        self.settings.sandbox.read(top, SandboxFile { places, fields: &mut self.fields, role, may_widen });
+        let (places, level, may_widen) = (self.places, self.level, self.may_widen);
+        self.settings.sandbox.read(top, SandboxFile { places, fields: &mut self.fields, level, may_widen });
         if self.may_widen {
             self.variables(top);
             let effort = |value: &Value| Effort::named(value.as_str()?.trim());
-            let level = self.harmless.read(top, "effortLevel", "low, medium, high, xhigh or max", effort);
-            self.settings.effort = level.or(self.settings.effort);
+            let named = self.harmless.read(top, "effortLevel", "low, medium, high, xhigh or max", effort);
+            self.settings.effort = named.or(self.settings.effort);
         }
-        self.settings.servers.read(top, self.role, self.may_widen, &mut self.fields);
+        self.settings.servers.read(top, self.level, self.may_widen, &mut self.fields);
         // Turning hooks off would let a project drop the user's guards.
         if self.may_widen {
             self.hooks(top);
             let all_off = self.switch(top, "disableAllHooks", |settings| &mut settings.no_hooks);
-            self.settings.no_managed_hooks |= all_off && self.role == Role::Managed;
+            self.settings.no_managed_hooks |= all_off && self.level == SettingsLevel::Managed;
         }
-        if self.role == Role::Managed {
+        if self.level == SettingsLevel::Managed {
             self.switch(top, "allowManagedHooksOnly", |settings| &mut settings.managed_hooks_only);
             self.switch(top, "allowManagedPermissionRulesOnly", |settings| &mut settings.managed_rules_only);
             self.switch(top, "allowManagedMcpServersOnly", |settings| {
@@ -274,7 +275,7 @@ impl Merge<'_> {
     }
 
     fn rules(&mut self, permissions: &Object, key: &str) -> Vec<Rule> {
-        let origin = if self.role == Role::Managed {
+        let origin = if self.level == SettingsLevel::Managed {
             Origin::Managed(self.path())
         } else {
             Origin::Settings(self.path())
@@ -340,7 +341,7 @@ impl Merge<'_> {
                     Override::Off
                 }
             };
-            let name = normal_name(name).into_owned();
+            let name = normal_form(name).into_owned();
             if self.may_widen || self.settings.overrides.get(&name).is_none_or(|(before, _)| value > *before)
             {
                 self.settings.overrides.insert(name, (value, self.path()));
@@ -388,11 +389,11 @@ impl Merge<'_> {
     fn hooks(&mut self, top: &Object) {
         let Some(value) = Fields::find(top, "hooks") else { return };
         let (hooks, faults) = read_hooks_with_faults(value);
-        let (role, file) = (self.role, self.path());
+        let (level, file) = (self.level, self.path());
         for fault in faults {
             let loses_a_guard = match fault.lost {
                 LostHooks::None => false,
-                LostHooks::Of(event) => role == Role::Managed || GUARD_EVENTS.contains(&event),
+                LostHooks::Of(event) => level == SettingsLevel::Managed || GUARD_EVENTS.contains(&event),
                 LostHooks::All => true,
             };
             let mut diagnostic = fault.diagnostic.at(&file);
@@ -401,7 +402,7 @@ impl Merge<'_> {
             }
             self.fields.diagnostics.push(diagnostic);
         }
-        self.hooks.extend(hooks.into_iter().map(|hook| SettingsHook { hook, role, file: file.clone() }));
+        self.hooks.extend(hooks.into_iter().map(|hook| SettingsHook { hook, level, file: file.clone() }));
     }
 
     fn plugins_only(&mut self, top: &Object) {

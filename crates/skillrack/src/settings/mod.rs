@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use config::{Config, MANAGED_PRIORITY, SourceConfig};
 pub use environment::Environment;
-pub(crate) use files::{Role, SettingsFile};
+pub(crate) use files::{SettingsFile, SettingsLevel};
 pub(crate) use json_file::{is_absent, unreadable};
 pub(crate) use merge::{DEFAULT_BUDGET_FRACTION, Override, Settings};
 pub(crate) use server_policy::setting;

@@ -8,7 +8,7 @@ use skillrack_permission::{Origin, Rule};
 
 use super::Places;
 use super::fields::{Fields, as_boolean};
-use super::files::Role;
+use super::files::SettingsLevel;
 use super::json_file::Object;
 
 /// The keys that would let a command do more, by their section, and what holds in their place.
@@ -38,7 +38,7 @@ pub(crate) struct SandboxSettings {
 pub(super) struct SandboxFile<'a, 'f> {
     pub(super) places: &'a Places,
     pub(super) fields: &'a mut Fields<'f>,
-    pub(super) role: Role,
+    pub(super) level: SettingsLevel,
     /// False for an untrusted project, which may only restrict.
     pub(super) may_widen: bool,
 }
@@ -88,7 +88,7 @@ impl SandboxSettings {
                 self.denied.extend(file.rule(tool, path));
             }
         }
-        let is_managed = file.role == Role::Managed;
+        let is_managed = file.level == SettingsLevel::Managed;
         if file.may_widen {
             self.writable.extend(file.folders(filesystem, "allowWrite"));
             self.reopened
@@ -104,9 +104,9 @@ impl SandboxSettings {
 impl SandboxFile<'_, '_> {
     /// Where a relative path starts: the project for a project's file, and `~/.claude` for the user's.
     fn base(&self) -> &Path {
-        let levels = match self.role {
-            Role::Project | Role::Local => 2,
-            Role::Managed => return &self.places.project_root,
+        let levels = match self.level {
+            SettingsLevel::Project | SettingsLevel::Local => 2,
+            SettingsLevel::Managed => return &self.places.project_root,
             _ => 1,
         };
         self.fields.path.ancestors().nth(levels).unwrap_or(&self.places.project_root)

@@ -7,7 +7,7 @@ use skillrack_model::Severity;
 
 use super::Environment;
 use super::fields::Fields;
-use super::files::{MANAGED_SERVERS, Role};
+use super::files::{MANAGED_SERVERS, SettingsLevel};
 use super::json_file::{Object, is_absent};
 use super::merge::{Lock, has_error};
 
@@ -30,17 +30,23 @@ pub(crate) struct ServerPolicy {
 #[derive(Debug)]
 struct AllowList {
     file: PathBuf,
-    role: Role,
+    level: SettingsLevel,
     may_widen: bool,
     entries: Vec<Value>,
 }
 
 impl ServerPolicy {
-    pub(super) fn read(&mut self, top: &Object, role: Role, may_widen: bool, fields: &mut Fields<'_>) {
+    pub(super) fn read(
+        &mut self,
+        top: &Object,
+        level: SettingsLevel,
+        may_widen: bool,
+        fields: &mut Fields<'_>,
+    ) {
         let (file, faults_before) = (fields.path, fields.diagnostics.len());
         // A lost entry of an allow list only allows less.
         if let Some(entries) = entries(top, "allowedMcpServers", Severity::Warning, fields) {
-            self.allowed.push(AllowList { file: file.to_owned(), role, may_widen, entries });
+            self.allowed.push(AllowList { file: file.to_owned(), level, may_widen, entries });
         }
         if let Some(entries) = entries(top, "deniedMcpServers", Severity::Error, fields) {
             self.denied.push(list("deniedMcpServers", file, entries));
@@ -86,7 +92,7 @@ impl ServerPolicy {
     /// Returns the lists that a server must each pass. Files add up to one list, but an untrusted project's
     /// stands alone, so that it can only restrict.
     fn allow_lists(&self) -> Vec<Value> {
-        let counts = |it: &&AllowList| it.role == Role::Managed || self.managed_list_only.is_none();
+        let counts = |it: &&AllowList| it.level == SettingsLevel::Managed || self.managed_list_only.is_none();
         let (joined, alone): (Vec<_>, Vec<_>) =
             self.allowed.iter().filter(counts).partition(|it| it.may_widen);
         let all = joined.iter().flat_map(|it| it.entries.clone()).collect();
