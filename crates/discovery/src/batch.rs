@@ -160,6 +160,11 @@ impl Batch<'_> {
         let wants_bytes = self.output.listing.wants_heads();
         let found = Place::find(path, self.output.boundary).and_then(|file| {
             let Some(file) = file else { return Ok(None) };
+            // A boundary also holds files that its author never saw, such as a user's `.env`.
+            if self.output.boundary.is_some() && !is_markdown(file.real().as_os_str()) {
+                let message = format!("the link leads to {}, which is no .md file", file.real().display());
+                return Err(Problem::error("not-markdown", message).at(path));
+            }
             match Head::read(&file.path, wants_bytes) {
                 Ok(head) => Ok(Some((file, head))),
                 Err(error) if problem::is_absent(&error) => Ok(None),

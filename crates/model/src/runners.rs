@@ -25,6 +25,8 @@ pub enum Runner {
     Awk,
     /// Its script can start a program, with the command or the flag `e`.
     Sed,
+    /// A setting after `-c` may be a shell command, and so may the `-x` of `rebase` and `difftool`.
+    Git,
 }
 
 /// What stands between a wrapper's name and the command that it runs.
@@ -119,13 +121,15 @@ const RUNNERS: &[(&[&str], Runner)] = &[
     (&["adb"], Runner::EvaluatesAfter(&["shell", "exec-out"])),
     (&["cmd"], Runner::EvaluatesAfter(&["/c", "/k", "//c"])),
     (&["git"], Runner::EvaluatesAfter(&["foreach", "filter-branch", "--exec"])),
+    (&["git"], Runner::Git),
+    (&["tar"], Runner::EvaluatesAfter(&["--checkpoint-action", "--to-command"])),
     (&["nix-shell"], Runner::EvaluatesAfter(&["--run", "--command"])),
     (&["env"], Runner::EvaluatesAfterOwnOption(&["-S", "--split-string"])),
     (&["flock"], Runner::EvaluatesAfterOwnOption(&["-c", "--command"])),
     (&["npx"], Runner::EvaluatesAfterOwnOption(&["-c", "--call"])),
     (&["sudo"], Runner::EvaluatesAfterOwnOption(&["-s", "-i", "--shell", "--login"])),
     (
-        &["at", "batch", "cmd", "crontab", "csh", "fish", "nu", "pwsh", "script", "tcsh"],
+        &["at", "batch", "cmd", "crontab", "csh", "fish", "make", "nu", "pwsh", "script", "tcsh"],
         Runner::EvaluatesInput,
     ),
     (&["python", "pypy", "py"], Runner::Interpreter(&["-c"])),

@@ -153,9 +153,12 @@ impl SkillSource for ProjectSource {
         // A link may have appeared since the listing.
         let path = Path::new(key);
         if let Some(boundary) = self.options.boundary(path)
-            && path.canonicalize().is_ok_and(|real| !real.starts_with(&boundary))
+            && let Ok(real) = path.canonicalize()
+            && !(real.starts_with(&boundary)
+                && real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")))
         {
-            return Err(Error::new(ErrorKind::Denied, format!("{key} leads outside {}", boundary.display())));
+            let message = format!("{key} leads to no .md file inside {}", boundary.display());
+            return Err(Error::new(ErrorKind::Denied, message));
         }
         read_document(key)
     }

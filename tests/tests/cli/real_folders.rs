@@ -150,6 +150,19 @@ async fn an_untrusted_project_s_links_stay_inside_it() {
     assert!(rack.session().invoke(skillrack::Call::by_user("swapped")).await.is_err());
 }
 
+#[tokio::test]
+async fn an_untrusted_project_s_link_shows_none_of_the_user_s_own_files_in_it() {
+    let sandbox = Sandbox::new();
+    let secret = sandbox.write("project/.env", "TOKEN=1");
+    let file = sandbox.write("project/.claude/commands/a.md", "Text.");
+    let rack = sandbox.rack().open().await.unwrap();
+    std::fs::remove_file(&file).unwrap();
+    symlink(secret, file).unwrap();
+    assert!(rack.session().invoke(skillrack::Call::by_user("a")).await.is_err());
+    assert_eq!(codes(&sandbox), ["not-markdown"]);
+    assert_eq!(sandbox.json(&["run", "a", "--trust"])["body"], "TOKEN=1");
+}
+
 #[test]
 fn a_name_is_the_same_composed_or_not() {
     let sandbox = Sandbox::new();

@@ -61,6 +61,24 @@ fn a_users_skill_gets_git_status_unless_the_project_names_a_program() {
 }
 
 #[test]
+fn a_users_hook_finds_no_repository_that_names_a_program() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("home", "a", "", "Text.");
+    let hook = json!({ "type": "command", "command": "git status --short 2>&1; true" });
+    let settings = json!({ "hooks": { "UserPromptExpansion": [{ "hooks": [hook] }] } });
+    sandbox.write("home/.claude/settings.json", settings.to_string());
+    sandbox.write("project/new", "");
+    git(&sandbox, &["init"]);
+    assert!(sandbox.run(&["run", "a"]).stdout.contains("?? new"));
+
+    git(&sandbox, &["config", "core.fsmonitor", "touch ran; false"]);
+    assert!(sandbox.run(&["run", "a"]).stdout.contains("does not trust this project"));
+    assert!(!sandbox.path("project/ran").exists());
+    sandbox.run(&["run", "a", "--trust"]);
+    assert!(sandbox.path("project/ran").exists());
+}
+
+#[test]
 fn an_untrusted_project_can_restrict_but_not_widen() {
     let sandbox = Sandbox::new();
     sandbox.skill("home", "make", "", "!`touch made`");

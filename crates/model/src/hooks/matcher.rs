@@ -2,13 +2,15 @@
 
 use crate::Pattern;
 use crate::limits::MAX_MATCHER_BYTES;
+use crate::text::normal_form;
 
 /// A matcher that cannot decide matches, since its hook may be a guard.
 pub(super) fn matches(matcher: &str, subject: &str) -> bool {
     if is_name_list(matcher) {
         matcher.split([',', '|']).map(str::trim).any(|name| !name.is_empty() && name == subject)
     } else {
-        Pattern::new(matcher).ok().and_then(|pattern| pattern.matches(subject)).unwrap_or(true)
+        let pattern = Pattern::new(&normal_form(matcher)).ok();
+        pattern.and_then(|pattern| pattern.matches(&normal_form(subject))).unwrap_or(true)
     }
 }
 

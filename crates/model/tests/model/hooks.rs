@@ -112,6 +112,15 @@ fn a_matcher_that_cannot_be_used_skips_its_group() {
 }
 
 #[test]
+fn a_matcher_knows_a_name_in_either_unicode_form() {
+    for (matcher, name) in [("caf\u{e9}", "cafe\u{301}"), ("cafe\u{301}", "caf\u{e9}")] {
+        let (hooks, _) =
+            read_hooks(&json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"command": "x"}]}]}));
+        assert!(hooks[0].matches(name) && !hooks[0].matches("cafe"), "{matcher}");
+    }
+}
+
+#[test]
 fn a_matcher_is_exact_names_or_an_unanchored_expression() {
     for (matcher, expected) in [
         (json!(null), &["Edit", "NotebookEdit", "Write"][..]),

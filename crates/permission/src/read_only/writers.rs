@@ -7,6 +7,7 @@ use crate::shell::word::Word;
 pub(super) fn changed_files(name: &str, words: &[Word]) -> Vec<Word> {
     let options = match name {
         "cp" | "install" | "ln" | "mv" => Options::new("t:m:o:g:S:", "target-directory:"),
+        "git" => Options::new("", "output:"),
         "sed" => Options::new("nErsuzi?e:f:", "in-place? expression: file:"),
         "sort" => Options::new("bcCdfghiMnrRsuVzk:t:o:", "output:"),
         "touch" => Options::new("d:r:t:", ""),
@@ -36,7 +37,7 @@ pub(super) fn changed_files(name: &str, words: &[Word]) -> Vec<Word> {
             .collect(),
         "sed" if !arguments.has("i in-place") => Vec::new(),
         "sed" => operands.into_iter().skip(usize::from(!arguments.has("e f expression file"))).collect(),
-        "sort" => arguments.values("o output").map(Word::literal).collect(),
+        "git" | "sort" => arguments.values("o output").map(Word::literal).collect(),
         "uniq" => operands.into_iter().skip(1).last().into_iter().collect(),
         _ => operands,
     }

@@ -25,6 +25,11 @@ pub(crate) enum GitUse {
 }
 
 impl RepositoryRisks {
+    /// Whether even a command such as `git status` could run a program that the repository names.
+    pub fn affect_reading(&self) -> bool {
+        self.on_reading.is_some()
+    }
+
     fn add(&mut self, least_use: GitUse, risk: String) {
         if least_use == GitUse::Reading {
             self.on_reading.get_or_insert_with(|| risk.clone());

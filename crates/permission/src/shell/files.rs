@@ -122,8 +122,14 @@ impl<'p> Files<'p> {
 
     /// Asks if a text that cannot be taken apart names a protected file.
     pub fn protected_in_text(&mut self, text: &str) -> Option<Decision> {
-        let names = text.split(|c: char| c.is_whitespace() || "\"'`;&|<>(){}=,".contains(c));
-        self.protected_mention(names.filter_map(|name| Word::read(&name.replace('\\', "/")).ok()))
+        let read = self.protected_mention(names_in(text));
+        if read.is_some() || !self.edit.is_restricted() {
+            return read;
+        }
+        let mut written = text.split('>').skip(1).filter_map(|after| names_in(after).next());
+        let is_protected = |target: &Target| self.edit.restriction(target).is_some();
+        let file = written.find(|word| self.folders.targets(word).iter().flatten().any(is_protected))?;
+        Some(Decision::unanalysable(format!("it may write to {}, which a rule protects", file.text)))
     }
 
     /// Asks if one of these words, whose purpose is not known, names a protected file that exists.
@@ -267,10 +273,18 @@ impl<'p> Files<'p> {
     }
 }
 
-/// A word, and the file that it may name after `=` or `@`, as in `if=FILE` and `-d @FILE`.
+/// Whatever may be a file's name in a text that cannot be taken apart.
+fn names_in(text: &str) -> impl Iterator<Item = Word> {
+    let names = text.split(|c: char| c.is_whitespace() || "\"'`;&|<>(){}=,".contains(c));
+    names.filter(|name| !name.is_empty()).filter_map(|name| Word::read(&name.replace('\\', "/")).ok())
+}
+
+/// A word, and the file that its end may name, as in `if=FILE`, `-d @FILE` and `"$folder/FILE"`.
 fn possible_files(word: &Word) -> Vec<Word> {
-    let tail = word.value.rsplit_once(['=', '@']).and_then(|(_, tail)| Word::read(tail).ok());
-    tail.into_iter().chain([word.clone()]).collect()
+    let after_expansion = word.value.rsplit_once(['$', '`']).filter(|_| word.is_unknown());
+    let below_unknown = after_expansion.and_then(|(_, rest)| rest.rsplit([')', '}']).next()?.split_once('/'));
+    let tails = word.value.rsplit_once(['=', '@']).into_iter().chain(below_unknown);
+    tails.filter_map(|(_, tail)| Word::read(tail).ok()).chain([word.clone()]).collect()
 }
 
 fn is_stream(word: &Word) -> bool {

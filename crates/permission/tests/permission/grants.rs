@@ -138,6 +138,20 @@ fn a_variable_in_a_rule_matches_however_it_is_quoted() {
 }
 
 #[test]
+fn a_variable_in_a_rule_may_hold_a_drive_and_backslashes() {
+    let value = |_: &str| Some(r"C:\Users\my name\new".to_owned());
+    let rule = Rule::parse_with("Bash(${DIR}/run.sh *)", Origin::Option, &value).unwrap();
+    let (project, rules) = (Project::new(), Rules { allow: vec![rule], ..Rules::default() });
+    for (command, expected) in [
+        (r"'C:\Users\my name\new'/run.sh a", Allow),
+        (r#""C:\\Users\\my name\\new/run.sh" a"#, Allow),
+        (r"'C:\Users\my name\old'/run.sh a", Ask),
+    ] {
+        assert_eq!(project.decide(&rules, command, Dialect::Bash).verdict, expected, "{command}");
+    }
+}
+
+#[test]
 fn what_is_not_taken_apart_needs_an_exact_or_a_whole_tool_rule() {
     for (dialect, tool, command) in [
         (Dialect::PowerShell, "PowerShell", "echo a"),

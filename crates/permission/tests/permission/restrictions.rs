@@ -160,6 +160,8 @@ fn a_rule_on_all_of_bash_opens_no_protected_file() {
         cat /proc/self/cwd/.env
         shopt -s dotglob; cat *
         base64 .env
+        awk 1 "$(git rev-parse --show-toplevel)/.env"
+        tool "${PWD%/}/.env"
         cp linked/settings out
         dd if=.env
         tool -d @.env
@@ -198,9 +200,11 @@ fn a_rule_on_all_of_bash_changes_no_protected_file() {
         mv src/main.rs out
         rm -f src/*.rs
         dd of=src/main.rs
+        git log --output=src/main.rs
     "#;
     check(&lines, Deny, &each(table));
     check(&lines, Ask, &[r#"echo a > "$f""#, "echo a >& '$f'", r#"cd "$d"; touch main.rs"#]);
+    check(&lines, Ask, &["((1)) > src/main.rs", "echo 'echo a >&src/main.rs' | sh"]);
     check(
         &lines,
         Allow,

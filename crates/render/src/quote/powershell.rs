@@ -38,7 +38,12 @@ fn evaluates_text(code: &str) -> bool {
         Runner::Shell => has_option(&["-c", "-ec", "-lc"]) || is_piped_to(name),
         Runner::EvaluatesAfter(options) | Runner::EvaluatesAfterOwnOption(options) => has_option(options),
         Runner::EvaluatesInput => is_piped_to(name),
-        Runner::Wrapper(_) | Runner::Launcher | Runner::Interpreter(_) | Runner::Awk | Runner::Sed => false,
+        Runner::Wrapper(_)
+        | Runner::Launcher
+        | Runner::Interpreter(_)
+        | Runner::Awk
+        | Runner::Git
+        | Runner::Sed => false,
     };
     let own = ["iex", "invoke-expression", "-command", "invokescript", "expandstring", "scriptblock"];
     let calls_variable =

@@ -80,6 +80,7 @@ const ORDINARY: &[&str] = &[
     r#"awk -v name="§" '{ print name }' file"#, "tool § | xargs -n 1 grep x", "tool § > log 2>&1; sh build.sh",
     r#"v=§; timeout "$T" tool "$v""#, r#"git commit -m "§" || bash --version"#, r#"env A="§" ls -S "§""#,
     r#"sed -n "/§/p" f"#, r#"sed -i '' -e 1d -e "s/a/b/g; s|c|§|" "§""#, r#"sed -n 1p "§""#,
+    r#"git -c user.name="§" grep -c "§""#, "git rebase §",
 ];
 
 struct Stage {
@@ -167,6 +168,23 @@ fn no_argument_leaves_its_place_in_a_script_of_sed_or_perl() {
     ] {
         assert!(fill(place, harmless).is_some(), "{place}");
         assert_eq!(fill(place, code), None, "{place}");
+    }
+}
+
+#[test]
+fn a_command_in_an_option_or_a_variable_takes_only_a_plain_word() {
+    for place in [
+        r#"git -C a -c alias.x="!echo §" x"#,
+        r#"git rebase --root -x "echo §""#,
+        r#"GIT_EDITOR="echo §" git commit"#,
+        r#"export PAGER="grep §"; git log"#,
+        r#"tar xf a --to-command="echo §""#,
+        r#"{sh,-c} "echo §""#,
+        r#"echo "a: ; echo §" | make -f -"#,
+        r#"echo "echo §" | sed e"#,
+    ] {
+        assert!(fill(place, "plain").is_some(), "{place}");
+        assert_eq!(fill(place, "; boom"), None, "{place}");
     }
 }
 

@@ -17,6 +17,8 @@ use crate::types::{BoxFuture, Owner, Sandbox, SandboxScope, SkillPlace};
 
 /// `PATH` where there is no other to start from.
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+/// A `GIT_DIR` under which git finds no repository. Git's error repeats it.
+const NO_REPOSITORY: &str = "/dev/null/skillrack does not trust this project";
 
 /// The rack and the session in which something runs.
 #[derive(Clone)]
@@ -63,6 +65,7 @@ struct Plan {
     skill: Option<SkillPlace>,
     plugin: Plugin,
     sandbox: Option<Sandbox>,
+    is_hook: bool,
 }
 
 struct Start {
@@ -73,6 +76,10 @@ struct Start {
 
 impl Launcher {
     pub(crate) fn new(surroundings: Surroundings, owner: Owner) -> Self {
+        Self::with_purpose(surroundings, owner, false)
+    }
+
+    fn with_purpose(surroundings: Surroundings, owner: Owner, is_hook: bool) -> Self {
         let of_rack = surroundings.places.sandbox.clone();
         let (skill, sandbox) = match owner {
             Owner::ManagedSettings => (None, None),
@@ -88,7 +95,10 @@ impl Launcher {
             .as_ref()
             .map(|it| Plugin::named_by(&it.variables, &surroundings.places))
             .unwrap_or_default();
-        Self { plan: Arc::new(Plan { surroundings, skill, plugin, sandbox }), start: OnceCell::new() }
+        Self {
+            plan: Arc::new(Plan { surroundings, skill, plugin, sandbox, is_hook }),
+            start: OnceCell::new(),
+        }
     }
 
     async fn launch(&self, mut command: Command) -> Result<Output, ExecError> {
@@ -116,7 +126,7 @@ impl Executor for Launcher {
 
 impl HookLauncher for Surroundings {
     fn executor_for(&self, owner: &Owner) -> HookExecutor {
-        let launcher = Launcher::new(self.clone(), owner.clone());
+        let launcher = Launcher::with_purpose(self.clone(), owner.clone(), true);
         let may_export = owner.skill().is_none() && launcher.plan.sandbox.is_none();
         HookExecutor {
             executor: Arc::new(launcher),
@@ -137,7 +147,17 @@ impl Plan {
         if let Some(bin) = bin.filter(|bin| bin.is_dir()) {
             add_to_path(&mut variables, &bin, inherits);
         }
+        // A command in such a repository needs approval, but nobody is asked about a hook.
+        if self.is_hook && self.git_could_run_an_untrusted_program() {
+            variables.insert("GIT_DIR".into(), NO_REPOSITORY.into());
+        }
         Ok(Start { inherits, variables, confinement })
+    }
+
+    fn git_could_run_an_untrusted_program(&self) -> bool {
+        let Surroundings { places, setup, resolver, .. } = &self.surroundings;
+        !setup.trusted.covers(&places.cwd)
+            && resolver.repository_risks(&places.cwd).is_some_and(|risks| risks.affect_reading())
     }
 
     fn shared_variables(&self) -> BTreeMap<String, String> {

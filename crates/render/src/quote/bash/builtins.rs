@@ -11,6 +11,18 @@ const DECLARATIONS: [&str; 5] = ["declare", "export", "local", "readonly", "type
 const NUMBER_VARIABLES: [&str; 5] = ["HISTCMD", "OPTIND", "RANDOM", "SECONDS", "SRANDOM"];
 /// Bash's own variables in which it runs substitutions.
 const CODE_VARIABLES: [&str; 2] = ["BASH_ENV", "PS4"];
+/// Variables that other programs give to a shell.
+const COMMAND_VARIABLES: [&str; 9] = [
+    "EDITOR",
+    "GIT_EDITOR",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_PAGER",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_SSH_COMMAND",
+    "MANPAGER",
+    "PAGER",
+    "VISUAL",
+];
 
 impl<'a> Scanner<'a> {
     /// Decides how the holes of a simple command are written, and what they accept.
@@ -77,6 +89,9 @@ impl<'a> Scanner<'a> {
     pub fn judge_assignment(&mut self, word: &Word<'a>) {
         let name = word.text.split(['=', '+']).next().unwrap_or_default();
         self.evaluates_variables |= NUMBER_VARIABLES.contains(&name) || name.contains(UNKNOWN);
+        if COMMAND_VARIABLES.contains(&name) {
+            self.judge_foreign_code(word, Hazard::Evaluated);
+        }
         self.flow.runs_any_value |= CODE_VARIABLES.contains(&name);
         self.flow.sets_variable = true;
     }

@@ -30,7 +30,7 @@ impl<'a> Scanner<'a> {
             if is_program && !may_be_wrapped && TAKE_ONLY_TEXT.contains(&&*name) {
                 return;
             }
-            if name.contains([UNKNOWN, HOLE])
+            if name.contains([UNKNOWN, HOLE, '{', '*', '?'])
                 && (is_program || (at > program_at && looks_like_shell(word, rest)))
             {
                 self.flow.runs_variable |= word.has_variable();
@@ -110,10 +110,23 @@ impl<'a> Scanner<'a> {
             Runner::Shell => return self.judge_shell(words),
             Runner::Interpreter(options) => return self.judge_interpreter(name, options, words),
             Runner::Awk => self.judge_awk(words),
+            Runner::Git => self.judge_git(words),
             Runner::Sed => self.judge_sed(words),
             Runner::Wrapper(_) | Runner::Launcher => {}
         }
         None
+    }
+
+    fn judge_git(&mut self, words: &[Word<'a>]) {
+        let subcommand_at = command_start(Wrapper { short: "C:c:", ..PLAIN_WRAPPER }, words);
+        let takes_command =
+            words.get(subcommand_at).is_some_and(|word| matches!(&*word.text, "difftool" | "rebase"));
+        for (at, pair) in words.windows(2).enumerate() {
+            let is_setting = at < subcommand_at && pair[0].text == "-c" && !pair[1].text.starts_with("user.");
+            if is_setting || (takes_command && matches!(&*pair[0].text, "-x" | "--extcmd")) {
+                self.judge_foreign_code(&pair[1], Hazard::Evaluated);
+            }
+        }
     }
 
     fn judge_evaluated_words(&mut self, words: &[Word<'a>]) {

@@ -80,6 +80,10 @@ impl<'a> Scanner<'a> {
                     let script = before.strip_prefix("--expression=").or(before.strip_prefix("-e"));
                     open_delimiter(script.unwrap_or(before)).map_or(Hazard::ScriptCommand, Hazard::Pattern)
                 });
+                // These run each line that `sed` reads.
+                if word.text == "e" || word.text.ends_with("/e") {
+                    self.flow.note_input_is_code();
+                }
                 expects_script = is_attached && (word.text.ends_with('e') || word.text == "--expression");
             }
         }
