@@ -1,7 +1,7 @@
 /* A source that misbehaves to order. It has one skill, `unruly`, whose body is its build and its process id.
  *
  * Its order is a string that the tests overwrite in copies of the built file: "BUILD CALL FAULT".
- * With the option `while`, it misbehaves only while that file exists.
+ * With the option `while`, it misbehaves only while that file exists, and adds a byte to it at each abort.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -39,6 +39,9 @@ static void misbehave(const char *now, const skillrack_reply *reply) {
         return;
     }
     if (is_fault("abort")) {
+        if (condition.len > 0) {
+            write(open(condition.data, O_WRONLY | O_APPEND), "!", 1);
+        }
         fputs("out of cheese\n", stderr);
         abort();
     }

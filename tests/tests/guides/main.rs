@@ -26,3 +26,20 @@ fn server() {
     );
     run_guide(&sandbox, "server");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ship_a_source() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/.."), sandbox.path("home/skillrack"))
+        .unwrap();
+    // Cargo must find its toolchain and its downloads outside the sandbox.
+    let kept = ["HOME", "CARGO_HOME", "CARGO_INCREMENTAL", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"];
+    let kept =
+        kept.map(|name| std::env::var(name).map(|value| format!("{name}='{value}'")).unwrap_or_default());
+    sandbox.write(
+        "bin/cargo",
+        format!("#!/bin/sh\nexec env {} '{}' --offline \"$@\"\n", kept.join(" "), env!("CARGO")),
+    );
+    run_guide(&sandbox, "ship-a-source");
+}

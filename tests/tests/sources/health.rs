@@ -244,3 +244,13 @@ async fn a_folder_past_the_limit_on_nesting_gets_a_diagnostic() {
     let found: Vec<_> = rack.diagnostics().into_iter().map(|it| (it.code.to_string(), it.path)).collect();
     assert_eq!(found, [("too-deep".to_owned(), Some(sandbox.path("project").join(folder(65))))]);
 }
+
+#[tokio::test]
+async fn an_unknown_name_does_not_wait_for_the_retry_of_a_failed_source() {
+    let (mount, controls) = controlled();
+    controls.fails.store(true, SeqCst);
+    let rack = Rack::builder(".").mount(mount.deadline(Duration::from_secs(600))).open().await.unwrap();
+    let _hold = controls.hold.write().await;
+    assert!(tokio::time::timeout(Duration::from_millis(50), rack.reload()).await.is_err());
+    assert!(patiently(rack.session().find("unknown")).await.is_none());
+}

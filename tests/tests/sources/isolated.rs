@@ -135,6 +135,22 @@ async fn after_a_crash_the_listing_stays_and_the_library_starts_again() {
 }
 
 #[tokio::test]
+async fn the_pause_before_each_new_child_doubles() {
+    let sandbox = Sandbox::new();
+    let (unruly, aborts) = (Unruly::new(&sandbox, "get abort"), sandbox.path("aborts"));
+    let rack =
+        Unruly::rack(&sandbox, unruly.mount().options(json!({ "while": aborts }))).open().await.unwrap();
+    let (session, began) = (rack.session(), std::time::Instant::now());
+    sandbox.write("aborts", "");
+    eventually(async || {
+        assert_eq!(Unruly::invoke(&session).await.unwrap_err().kind(), ErrorKind::SourceFailed);
+        (aborts.metadata().unwrap().len() >= 6).then_some(())
+    })
+    .await;
+    assert!(began.elapsed() >= Duration::from_millis(100 + 200 + 400 + 800));
+}
+
+#[tokio::test]
 async fn a_library_that_failed_as_it_loaded_is_tried_again() {
     let sandbox = Sandbox::new();
     let (unruly, program) = (Unruly::new(&sandbox, ""), sandbox.path("skillrack"));

@@ -91,9 +91,10 @@ pub fn isolated(path: &Path) -> Library {
     Library::load(path, &options().isolated(Isolation::new(&*DUMP))).unwrap()
 }
 
-/// Returns the test kit's findings, which for a specimen are not none: its answers disagree on purpose.
-pub fn test_kit_faults(library: &Library) -> Vec<skillrack_sdk::Problem> {
-    testkit::faults(library.description(), &|context| library.open(context), Context::new("{}"))
+/// Returns the codes of the test kit's findings. A specimen has some, since it echoes any key or path.
+pub fn test_kit_faults(library: &Library) -> Vec<String> {
+    let faults = testkit::faults(library.description(), &|context| library.open(context), Context::new("{}"));
+    faults.into_iter().map(|fault| fault.code).collect()
 }
 
 pub fn listed(source: &dyn SkillSource) -> Collected {

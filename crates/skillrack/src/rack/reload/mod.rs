@@ -84,7 +84,7 @@ impl Reloader {
         let snapshot = self.context.published.snapshot();
         let enabled = snapshot.layers.iter().filter(|it| it.placement.disabled.is_none());
         enabled.for_each(|layer| layer.feed.start());
-        self.wait_for_listings(|_| true).await;
+        self.wait_for_listings(|layer| !is_retrying(layer)).await;
     }
 
     pub(super) async fn reload(&self) {
@@ -202,7 +202,8 @@ impl Reloader {
     /// Brings the snapshot up to date, waiting for each eager source up to its deadline.
     async fn settle(&self) {
         self.update_all().await;
-        self.wait_for_listings(|layer| layer.mounted.mount.start == Start::Eager).await;
+        self.wait_for_listings(|layer| layer.mounted.mount.start == Start::Eager && !is_retrying(layer))
+            .await;
     }
 
     /// Waits outside the stages' locks, so that a slow source holds up no other.
@@ -253,6 +254,11 @@ impl Reloader {
             self.context.published.announcer.announce(Event::Diagnostics(current));
         }
     }
+}
+
+/// Only a reload waits for such a source. One that hangs at every try would otherwise hold up each unknown name.
+fn is_retrying(layer: &Layer) -> bool {
+    layer.newest_feed().state().failure.is_some()
 }
 
 async fn finish_closing(instances: &[Arc<Instance>]) {
