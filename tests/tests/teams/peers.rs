@@ -7,8 +7,10 @@ use skillrack_tests::{CodingAgent, Finished, ModelServer, Reply, in_own_network,
 use crate::Team;
 
 /// Each is a skill's folder, and the text of its file, in which `NAME` stands for its name.
-const LAYOUTS: [(&str, &str); 16] = [
+const LAYOUTS: [(&str, &str); 18] = [
     ("clean", "---\nname: NAME\ndescription: d\n---\n"),
+    ("colon", "---\nname: NAME\ndescription: Use when: asked\n---\n"),
+    ("inline", "---\nname: NAME\ndescription: Use when: asked\nmetadata: {\"a\": \"b\"}\n---\n"),
     ("empty", "---\nname: NAME\ndescription: |\n---\n"),
     ("invalid", "---\nname: NAME\ndescription: >- d\n---\n"),
     ("nameless", "---\ndescription: d\n---\n"),

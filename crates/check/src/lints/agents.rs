@@ -88,12 +88,23 @@ pub(super) fn causes(subject: &Subject<'_>) -> Vec<Unseen> {
     if has_byte_order_mark(file) {
         add(&[CODEX], "its file starts with a byte order mark", "save it as UTF-8 without one", None);
     }
-    if has("repaired-yaml") {
+    if has("repaired-yaml") && !has_only_unquoted_text(subject) {
         let message = "Codex may not see this skill: it repairs only the simplest faults of YAML";
         let warning = Diagnostic::warning("unseen-by-agent", message).at(file).with_hint("try `--fix`");
         causes.push(Unseen { warning, unasked: None });
     }
     causes
+}
+
+/// Whether quotes around whole values would mend the header, which is the repair that Codex makes.
+fn has_only_unquoted_text(subject: &Subject<'_>) -> bool {
+    let value = |line: u32| subject.line(line).split_once(": ").map(|(_, value)| value.trim_start());
+    let faults = subject.file.diagnostics.iter().filter(|it| it.code == "repaired-yaml");
+    let is_bare = |line| value(line).is_some_and(|value| !value.starts_with(['"', '\'', '|', '>']));
+    // Codex fails on such a header if it also has a map on one line.
+    let has_inline_map =
+        subject.file.keys.iter().any(|(_, line)| value(*line).is_some_and(|it| it.starts_with('{')));
+    !has_inline_map && faults.filter_map(|it| it.line).all(is_bare)
 }
 
 /// Returns the project or home that has the skill, and the skill's path in its folder of skills.
