@@ -12,4 +12,4 @@ pub use program::{Failure, Git};
 pub use reference::Reference;
 pub use remote::Remote;
 pub use repository::{Advertisement, Repository};
-pub use tree::{Tree, is_lfs_pointer};
+pub use tree::{Blob, Mode, Tree, is_lfs_pointer};

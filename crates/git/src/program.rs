@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,8 +13,8 @@ use crate::tree::MAX_BYTES;
 /// How long one git command may run.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// How much one git command may print. The longest output is the list of a commit's files.
-const MAX_OUTPUT_BYTES: u64 = 32 << 20;
+/// How much one git command may print, beside the contents of files. A commit's list of files is longest.
+pub(crate) const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 
 const MAX_CAUSE_CHARS: usize = 1000;
 
@@ -38,8 +38,9 @@ const REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
     "core.fsmonitor=false",
+    "core.fsync=none",
     "core.hooksPath=/dev/null",
     "core.longpaths=true",
     "fetch.unpackLimit=1",
@@ -84,6 +85,17 @@ impl<'a> Git<'a> {
 
     /// Returns what the command printed.
     pub(crate) fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<String, Failure> {
+        let printed = self.run_to_file(arguments, Stdio::null(), MAX_OUTPUT_BYTES)?;
+        Ok(String::from_utf8_lossy(&fs::read(printed)?).into_owned())
+    }
+
+    /// Returns the file that holds what the command printed, until the next one runs.
+    pub(crate) fn run_to_file(
+        &self,
+        arguments: &[impl AsRef<OsStr>],
+        input: Stdio,
+        limit: u64,
+    ) -> Result<PathBuf, Failure> {
         if (self.must_stop)() {
             return Err(Failure::Stopped);
         }
@@ -91,20 +103,20 @@ impl<'a> Git<'a> {
         let paths = ["stdout", "stderr"].map(|name| self.scratch.join(name));
         let outputs = [File::create(&paths[0])?, File::create(&paths[1])?];
         let mut command = self.command();
-        command.args(arguments).stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
+        command.args(arguments).stdin(input).stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
         let (mut child, mut tree) = skillrack_process::spawn_tied(&mut command)
             .map_err(|error| Failure::Other(format!("cannot run git: {error}")))?;
-        let status = self.wait(&mut child, &outputs).inspect_err(|_| {
+        let status = self.wait(&mut child, &outputs, limit).inspect_err(|_| {
             tree.kill();
             let _ = child.wait();
         })?;
         // What is left may be the daemon of a credential helper.
         tree.release();
-        let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [printed, complaint] = paths;
         if status.success() {
-            return Ok(read(&paths[0])?);
+            return Ok(printed);
         }
-        let cause = cause(&self.remote.redact(&read(&paths[1])?));
+        let cause = cause(&self.remote.redact(&String::from_utf8_lossy(&fs::read(complaint)?)));
         Err(Failure::Refused(if cause.is_empty() { format!("git ended with {status}") } else { cause }))
     }
 
@@ -121,8 +133,7 @@ impl<'a> Git<'a> {
         command
             .current_dir(self.scratch)
             .env("GIT_CEILING_DIRECTORIES", self.scratch.parent().unwrap_or(self.scratch))
-            .env("LC_ALL", "C")
-            .stdin(Stdio::null());
+            .env("LC_ALL", "C");
         self.keep_off_the_terminal(&mut command);
         command
     }
@@ -145,12 +156,16 @@ impl<'a> Git<'a> {
         packs.filter_map(|pack| pack.metadata().ok()).map(|pack| pack.len()).sum()
     }
 
-    fn wait(&self, child: &mut Child, outputs: &[File]) -> Result<ExitStatus, Failure> {
+    fn wait(&self, child: &mut Child, outputs: &[File], limit: u64) -> Result<ExitStatus, Failure> {
         let started = Instant::now();
         let mut pause = Duration::from_millis(1);
         loop {
-            if outputs.iter().any(|file| file.metadata().is_ok_and(|file| file.len() > MAX_OUTPUT_BYTES)) {
-                return Err(Failure::Other(format!("git printed more than {MAX_OUTPUT_BYTES} bytes")));
+            if let Some((_, limit)) = outputs
+                .iter()
+                .zip([limit, MAX_OUTPUT_BYTES])
+                .find(|(file, limit)| file.metadata().is_ok_and(|it| it.len() > *limit))
+            {
+                return Err(Failure::Other(format!("git printed more than {limit} bytes")));
             }
             if self.downloaded_bytes() > MAX_BYTES {
                 return Err(Failure::TooLarge(format!("the download has more than {MAX_BYTES} bytes")));

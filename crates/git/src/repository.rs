@@ -3,10 +3,13 @@
 //! No repository is kept, so none can be left locked or half-written by a process that was killed.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::{Failure, Git, Reference, Tree};
+use crate::program::MAX_OUTPUT_BYTES;
+use crate::tree::MAX_BYTES;
+use crate::{Blob, Failure, Git, Reference, Tree};
 
 const GIT_DIR: &str = "--git-dir=repository";
 
@@ -69,7 +72,7 @@ impl<'a> Repository<'a> {
         Ok((repository, commit))
     }
 
-    /// Fetches commits, by their whole ids, in one request. One that is gone fails when it is checked out.
+    /// Fetches commits, by their whole ids, in one request. One that is gone fails when it is read.
     pub fn fetch_commits(git: &'a Git<'a>, commits: &[&str]) -> Result<Self, Failure> {
         let repository = Self::create(git, commits.iter().any(|id| id.len() == SHA256_DIGITS))?;
         match repository.download(&["--depth=1"], commits) {
@@ -81,36 +84,56 @@ impl<'a> Repository<'a> {
 
     /// Writes a fetched commit's files into a new folder, whose path must be absolute.
     pub fn check_out(&self, commit: &str, folder: &Path) -> Result<Tree, Failure> {
-        self.check_out_folders(commit, &["."], folder)
+        let tree = self.tree(commit)?;
+        fs::create_dir_all(folder)?;
+        let mut work_tree = OsString::from("--work-tree=");
+        work_tree.push(folder);
+        let rest = [GIT_DIR, "read-tree", "--reset", "-u", "--no-sparse-checkout", &tree.ids[""]];
+        self.git.run(&[&[work_tree][..], &rest.map(OsString::from)].concat())?;
+        Ok(tree)
     }
 
-    /// Does as [`check_out`](Self::check_out), for those of these paths that the commit has.
-    pub fn check_out_folders(&self, commit: &str, paths: &[&str], folder: &Path) -> Result<Tree, Failure> {
+    /// Returns the files below each of these folders of a fetched commit, whose root is `.`.
+    ///
+    /// It writes none of them, which takes far less time than a checkout that is then removed.
+    pub fn read_folders(&self, commit: &str, folders: &[&str]) -> Result<Vec<Vec<Blob>>, Failure> {
+        let (tree, mut ids, mut all) = (self.tree(commit)?, String::new(), Vec::new());
+        for folder in folders {
+            let prefix = if *folder == "." { String::new() } else { format!("{folder}/") };
+            let mut blobs = Vec::new();
+            for (path, &mode) in tree.modes.range(prefix.clone()..) {
+                let Some(below) = path.strip_prefix(&prefix) else { break };
+                ids.extend([tree.ids[path].as_str(), "\n"]);
+                blobs.push(Blob { path: below.into(), mode, bytes: Vec::new() });
+            }
+            if ids.len() as u64 > MAX_OUTPUT_BYTES {
+                return Err(Failure::TooLarge("too many files are asked of one commit".into()));
+            }
+            all.push(blobs);
+        }
+        let list = self.git.scratch.join("ids");
+        fs::write(&list, ids)?;
+        let arguments = [GIT_DIR, "cat-file", "--buffer", "--batch=%(objectsize)"];
+        let printed =
+            self.git.run_to_file(&arguments, File::open(list)?.into(), MAX_BYTES + MAX_OUTPUT_BYTES)?;
+        let mut printed = BufReader::new(File::open(printed)?);
+        for blob in all.iter_mut().flatten() {
+            let mut line = String::new();
+            printed.read_line(&mut line)?;
+            let size = line
+                .trim()
+                .parse()
+                .map_err(|_| Failure::Refused(format!("{} was not fetched", blob.path)))?;
+            printed.by_ref().take(size).read_to_end(&mut blob.bytes)?;
+            printed.skip_until(b'\n')?;
+        }
+        Ok(all)
+    }
+
+    fn tree(&self, commit: &str) -> Result<Tree, Failure> {
         let root_id = self.resolve(commit, "tree", commit)?;
         let listing = self.git.run(&[GIT_DIR, "ls-tree", "-r", "-t", "-l", "-z", &root_id])?;
-        let tree = Tree::parse(&root_id, &listing).map_err(Failure::TooLarge)?;
-        fs::create_dir_all(folder)?;
-        let option = |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
-        let mut arguments = vec![option("--work-tree=", folder), GIT_DIR.into()];
-        if paths.contains(&".") {
-            arguments
-                .extend(["read-tree", "--reset", "-u", "--no-sparse-checkout", &root_id].map(Into::into));
-        } else {
-            let present: Vec<_> = paths.iter().copied().filter(|path| tree.ids.contains_key(*path)).collect();
-            if present.is_empty() {
-                return Ok(tree);
-            }
-            let list = self.git.scratch.join("paths");
-            fs::write(&list, present.join("\0"))?;
-            let restore = ["--literal-pathspecs", "restore", "--pathspec-file-nul", "--source", &root_id];
-            arguments.extend(
-                restore.map(OsString::from).into_iter().chain([option("--pathspec-from-file=", &list)]),
-            );
-        }
-        self.git.run(&arguments)?;
-        // It would make the next commit's files count as written.
-        let _ = fs::remove_file(self.git.scratch.join("repository").join("index"));
-        Ok(tree)
+        Tree::parse(&root_id, &listing).map_err(Failure::TooLarge)
     }
 
     fn create(git: &'a Git<'a>, uses_sha256: bool) -> Result<Self, Failure> {

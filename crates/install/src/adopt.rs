@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use skillrack_git::Mode;
 use skillrack_json::{Invalid, JsonFile};
 
-use crate::contents::{Contents, Item, Kind, hex};
+use crate::contents::{Contents, Item, hex};
 use crate::lock::{at_line, check_name, read_without_conflicts};
 use crate::source::{Location, remote};
 use crate::{ErrorKind, Result};
@@ -103,7 +104,7 @@ impl Record {
 }
 
 fn is_hashed((path, item): (&String, &Item)) -> bool {
-    item.kind != Kind::Link && !path.split('/').any(|part| part == "node_modules")
+    item.kind != Mode::Link && !path.split('/').any(|part| part == "node_modules")
 }
 
 /// Letter case only breaks ties. Where this is wrong for other scripts, the skill is reviewed as new.

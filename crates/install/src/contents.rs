@@ -9,8 +9,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use skillrack_files::{MAX_DEPTH, MAX_FILES};
+use skillrack_git::{Blob, Mode};
 
 use crate::error::cannot;
+use crate::lock::check_path;
 use crate::{ErrorKind, Result};
 
 /// The most that a skill's files may add up to.
@@ -30,14 +32,7 @@ pub(crate) struct Contents {
 pub(crate) struct Item {
     /// For a link, its target. That is also what git writes where it cannot make links.
     pub bytes: Vec<u8>,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    File,
-    Executable,
-    Link,
+    pub kind: Mode,
 }
 
 /// What tells one version of a skill from another.
@@ -66,7 +61,7 @@ impl Contents {
                 let child = child.map_err(cannot("list", &here))?;
                 let (path, file_name) = (child.path(), child.file_name());
                 let name = format!("{prefix}{}", file_name.to_string_lossy());
-                if file_name.eq_ignore_ascii_case(".git") || LITTER.iter().any(|it| file_name == *it) {
+                if is_left_out(&file_name.to_string_lossy()) {
                     contents.left_out.push(name);
                     continue;
                 }
@@ -78,19 +73,14 @@ impl Contents {
                 size = size.saturating_add(if metadata.is_file() { metadata.len() } else { 0 });
                 folders += usize::from(metadata.is_dir());
                 let files = contents.files.len() + usize::from(!metadata.is_dir());
-                if size > MAX_BYTES || files.max(folders) > MAX_FILES || depth >= MAX_DEPTH {
-                    return Err(ErrorKind::TooLarge.because(format!(
-                        "it has more than {} MiB, {MAX_FILES} files or {MAX_DEPTH} levels of folders",
-                        MAX_BYTES >> 20
-                    )));
-                }
+                check_size(size, files.max(folders), depth)?;
                 let item = if metadata.is_dir() {
                     pending.push(format!("{name}/"));
                     continue;
                 } else if metadata.is_symlink() {
                     link(&name, depth, &fs::read_link(&path).map_err(cannot("read", &path))?)?
                 } else if metadata.is_file() {
-                    let kind = if is_executable(&metadata) { Kind::Executable } else { Kind::File };
+                    let kind = if is_executable(&metadata) { Mode::Executable } else { Mode::File };
                     Item { bytes: fs::read(&path).map_err(cannot("read", &path))?, kind }
                 } else {
                     return Err(
@@ -101,6 +91,24 @@ impl Contents {
             }
         }
         contents.left_out.sort_unstable();
+        Ok(contents)
+    }
+
+    /// Takes the files that git handed over, under the same rules as those of a folder.
+    pub fn of_blobs(mut blobs: Vec<Blob>) -> Result<Self> {
+        blobs.retain(|blob| !blob.path.split('/').any(is_left_out));
+        let size = blobs.iter().map(|blob| blob.bytes.len() as u64).sum();
+        let (mut contents, count) = (Self::default(), blobs.len());
+        for Blob { path, mode, bytes } in blobs {
+            check_path(&path)?;
+            let depth = path.matches('/').count();
+            check_size(size, count, depth)?;
+            let item = match mode {
+                Mode::Link => link(&path, depth, Path::new(&*String::from_utf8_lossy(&bytes)))?,
+                kind => Item { bytes, kind },
+            };
+            contents.files.insert(path, item);
+        }
         Ok(contents)
     }
 
@@ -116,7 +124,7 @@ impl Contents {
             hasher.update(format!("{path}\0{}\0", bytes.len()));
             hasher.update(&*bytes);
         }
-        let executables = self.files.iter().filter(|(_, item)| item.kind == Kind::Executable);
+        let executables = self.files.iter().filter(|(_, item)| item.kind == Mode::Executable);
         Stamp {
             digest: format!("sha256:{}", hex(&hasher.finalize())),
             executables: executables.map(|(path, _)| path.clone()).collect(),
@@ -127,7 +135,7 @@ impl Contents {
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir(folder)?;
         // Links come last, so that nothing is written through one where letter case does not count.
-        let (links, files): (Vec<_>, Vec<_>) = self.files.iter().partition(|(_, it)| it.kind == Kind::Link);
+        let (links, files): (Vec<_>, Vec<_>) = self.files.iter().partition(|(_, it)| it.kind == Mode::Link);
         for (parent, _) in self.files.keys().filter_map(|name| name.rsplit_once('/')) {
             fs::create_dir_all(folder.join(parent))?;
         }
@@ -137,16 +145,30 @@ impl Contents {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{OpenOptionsExt, symlink};
-                if item.kind == Kind::Link {
+                if item.kind == Mode::Link {
                     symlink(&*String::from_utf8_lossy(&item.bytes), &path)?;
                     continue;
                 }
-                options.mode(if item.kind == Kind::Executable { 0o777 } else { 0o666 });
+                options.mode(if item.kind == Mode::Executable { 0o777 } else { 0o666 });
             }
             options.write(true).create_new(true).open(path)?.write_all(&item.bytes)?;
         }
         Ok(())
     }
+}
+
+fn is_left_out(name: &str) -> bool {
+    name.eq_ignore_ascii_case(".git") || LITTER.contains(&name)
+}
+
+fn check_size(bytes: u64, files: usize, depth: usize) -> Result<()> {
+    if bytes <= MAX_BYTES && files <= MAX_FILES && depth < MAX_DEPTH {
+        return Ok(());
+    }
+    let mebibytes = MAX_BYTES >> 20;
+    let message =
+        format!("it has more than {mebibytes} MiB, {MAX_FILES} files or {MAX_DEPTH} levels of folders");
+    Err(ErrorKind::TooLarge.because(message))
 }
 
 /// A `..` may only lead the target. After a name it could follow another link, and go anywhere.
@@ -158,7 +180,7 @@ fn link(name: &str, depth: usize, target: &Path) -> Result<Item> {
     match target.to_str().filter(|_| stays_inside) {
         Some(text) => {
             let text = if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() };
-            Ok(Item { bytes: text.into_bytes(), kind: Kind::Link })
+            Ok(Item { bytes: text.into_bytes(), kind: Mode::Link })
         }
         None => Err(ErrorKind::UnsafePath
             .because(format!("the link {name} may lead out of the skill, to {}", target.display()))

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use skillrack_git::{Failure, Git, Reference, Remote, Repository, Tree};
+use skillrack_git::{Failure, Git, Mode, Reference, Remote, Repository, Tree};
 use tempfile::TempDir;
 
-use crate::contents::{Contents, Kind};
+use crate::contents::Contents;
 use crate::error::cannot;
 use crate::lock::{Entry, check_path};
 use crate::source::{Location, Source, remote};
@@ -64,14 +64,15 @@ impl Snapshot {
 
     pub fn skill(&self, path: &str) -> Result<Contents> {
         let mut contents = Contents::read(&self.folder(path)?)?;
-        if !contents.files.keys().any(|name| name.eq_ignore_ascii_case("SKILL.md")) {
-            return Err(ErrorKind::NotFound.because(format!("the source has no SKILL.md in {path}")));
-        }
+        check_is_skill(&contents, path)?;
         // Git knows the modes even where the disk keeps none.
         let Some(tree) = &self.tree else { return Ok(contents) };
-        for (name, item) in contents.files.iter_mut().filter(|(_, item)| item.kind != Kind::Link) {
+        for (name, item) in &mut contents.files {
             let name = if path == "." { name.clone() } else { format!("{path}/{name}") };
-            item.kind = if tree.executables.contains(&name) { Kind::Executable } else { Kind::File };
+            item.kind = match (tree.modes.get(&name), item.kind) {
+                (Some(&mode @ (Mode::File | Mode::Executable)), Mode::File | Mode::Executable) => mode,
+                (_, kind) => kind,
+            };
         }
         Ok(contents)
     }
@@ -99,14 +100,11 @@ pub(crate) fn locked(
     }
     let mut outcomes = BTreeMap::new();
     for commits in sources.values() {
-        let mut read = |entries: &[&Entry], snapshot: Result<Snapshot>| {
-            for entry in entries {
-                let contents = snapshot.as_ref().map_err(Error::clone).and_then(|it| verified(it, entry));
-                outcomes.insert(entry.name.clone(), contents);
-            }
-        };
-        if let Err(failure) = each_commit(commits, base, watcher, &mut read) {
-            commits.values().for_each(|entries| read(entries, Err(failure.clone())));
+        let entries = commits.values().flatten();
+        let all =
+            read_commits(commits, base, watcher).unwrap_or_else(|it| vec![Err(it); entries.clone().count()]);
+        for (entry, contents) in entries.zip(all) {
+            outcomes.insert(entry.name.clone(), contents.and_then(|it| verified(it, entry)));
         }
     }
     outcomes
@@ -115,34 +113,42 @@ pub(crate) fn locked(
 /// The entries of one source, by commit.
 type Commits<'a> = BTreeMap<&'a str, Vec<&'a Entry>>;
 
-fn each_commit(
-    commits: &Commits<'_>,
-    base: &Path,
-    watcher: &dyn Watcher,
-    read: &mut dyn FnMut(&[&Entry], Result<Snapshot>),
-) -> Result<()> {
-    let Some(first) = commits.values().flatten().next() else { return Ok(()) };
+/// Returns the files of each entry, in order.
+fn read_commits(commits: &Commits<'_>, base: &Path, watcher: &dyn Watcher) -> Result<Vec<Result<Contents>>> {
+    let Some(first) = commits.values().flatten().next() else { return Ok(Vec::new()) };
     let location = first.location(base)?;
     let Some(remote) = remote_of(&location)? else {
-        commits.values().for_each(|entries| read(entries, Snapshot::of_folder(&location)));
-        return Ok(());
+        let snapshot = Snapshot::of_folder(&location)?;
+        let read = |entry: &&Entry| snapshot.skill(&entry.path).map_err(|error| error.about(&entry.name));
+        return Ok(commits.values().flatten().map(read).collect());
     };
-    let fetch = |git: &Git<'_>, scratch: &Path| {
+    let fetch = |git: &Git<'_>, _: &Path| {
         let repository = Repository::fetch_commits(git, &commits.keys().copied().collect::<Vec<_>>())?;
+        let mut all = Vec::new();
         for (commit, entries) in commits {
-            let root = scratch.join(commit);
             let paths: Vec<_> = entries.iter().map(|entry| entry.path.as_str()).collect();
-            let tree = repository.check_out_folders(commit, &paths, &root).map_err(|it| failure(&remote, it));
-            let (commit, name) = (Some((*commit).to_owned()), remote.name().to_owned());
-            read(entries, tree.map(|tree| Snapshot { root, commit, tree: Some(tree), name, _scratch: None }));
+            match repository.read_folders(commit, &paths) {
+                Ok(folders) => all.extend(entries.iter().zip(folders).map(|(entry, blobs)| {
+                    let contents = Contents::of_blobs(blobs);
+                    let checked = contents.and_then(|it| check_is_skill(&it, &entry.path).map(|()| it));
+                    checked.map_err(|error| error.about(&entry.name))
+                })),
+                Err(cause) => all.extend(vec![Err(failure(&remote, cause)); entries.len()]),
+            }
         }
-        Ok(())
+        Ok(all)
     };
-    with_git(&remote, watcher, fetch).map(drop)
+    with_git(&remote, watcher, fetch).map(|(all, _)| all)
 }
 
-fn verified(snapshot: &Snapshot, entry: &Entry) -> Result<Contents> {
-    let contents = snapshot.skill(&entry.path).map_err(|error| error.about(&entry.name))?;
+fn check_is_skill(contents: &Contents, path: &str) -> Result<()> {
+    if contents.files.keys().any(|name| name.eq_ignore_ascii_case("SKILL.md")) {
+        return Ok(());
+    }
+    Err(ErrorKind::NotFound.because(format!("the source has no SKILL.md in {path}")))
+}
+
+fn verified(contents: Contents, entry: &Entry) -> Result<Contents> {
     if contents.stamp().matches(&entry.stamp()) {
         return Ok(contents);
     }

@@ -4,7 +4,9 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::contents::{Contents, Item, Kind, Stamp};
+use skillrack_git::Mode;
+
+use crate::contents::{Contents, Item, Stamp};
 use crate::error::cannot;
 use crate::lock::{self, LOCK_FILE, check_name};
 use crate::source::with_slashes;
@@ -86,7 +88,7 @@ impl Folders {
             return Err(ErrorKind::NameTaken.because(format!("{} already exists", taken.display())));
         }
         let mut contents = Contents::default();
-        contents.files.insert("SKILL.md".into(), Item { bytes: text.into(), kind: Kind::File });
+        contents.files.insert("SKILL.md".into(), Item { bytes: text.into(), kind: Mode::File });
         let create = || {
             self.make()?;
             let staging = tempfile::tempdir_in(self.skills.parent().unwrap_or(&self.skills))?;

@@ -11,7 +11,7 @@ use crate::folders::Slot;
 use crate::lock::{self, Entry, Lock, check_name};
 use crate::plan::{is_in_place, is_replaceable, listed};
 use crate::receipts::{Guard, Receipts};
-use crate::source::{Location, Source, reference};
+use crate::source::{Location, Source, reference, with_slashes};
 use crate::{Change, ErrorKind, Folders, Offered, Plan, Result, Review, Watcher, adopt, find};
 
 /// Plans the steps for one lock.
@@ -340,9 +340,13 @@ impl<'a> Installer<'a> {
 
     /// Returns the skill's folder in its source, where it may have moved.
     fn locate(&self, origin: &Origin, name: &str, path: Option<&str>) -> Result<String> {
-        match path.map(|path| (path, origin.snapshot.folder(path))) {
-            Some((path, Ok(_))) => return Ok(path.to_owned()),
-            Some((_, Err(fault))) if fault.kind != ErrorKind::NotFound => return Err(fault.about(name)),
+        match path.map(|path| origin.snapshot.folder(path)) {
+            // The author may have left a link in its old place, and a lock holds the real one.
+            Some(Ok(folder)) => {
+                let path = with_slashes(folder.strip_prefix(&origin.snapshot.root).unwrap_or(&folder));
+                return Ok(if path.is_empty() { ".".into() } else { path });
+            }
+            Some(Err(fault)) if fault.kind != ErrorKind::NotFound => return Err(fault.about(name)),
             _ => {}
         }
         let skills = find::skills(&origin.snapshot, ".", &self.folders, &mut Vec::new())?;

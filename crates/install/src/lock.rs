@@ -145,10 +145,13 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
 }
 
 pub(crate) fn check_path(path: &str) -> Result<()> {
-    let is_plain = |part: &str| {
-        !["", ".", ".."].contains(&part) && !part.contains(|it: char| it.is_control() || it == '\\')
+    let is_special = |part: &str| {
+        let is_other_name_on_windows = part.ends_with(['.', ' ']) || part.contains(':');
+        ["", ".", ".."].contains(&part)
+            || part.contains(|it: char| it.is_control() || it == '\\')
+            || cfg!(windows) && is_other_name_on_windows
     };
-    if path == "." || path.split('/').all(is_plain) && !(cfg!(windows) && path.contains(':')) {
+    if path == "." || !path.split('/').any(is_special) {
         return Ok(());
     }
     Err(ErrorKind::UnsafePath.because(format!("`{path:.80}` is not a path inside the source")))

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use similar::TextDiff;
 use skillrack_check::{embedded_commands, is_script, second_looks};
-use skillrack_git::is_lfs_pointer;
+use skillrack_git::{Mode, is_lfs_pointer};
 use skillrack_model::{Hook, read_skill};
 
-use crate::contents::{Contents, Item, Kind, with_line_feeds};
+use crate::contents::{Contents, Item, with_line_feeds};
 use crate::{ErrorKind, Result};
 
 /// Past this, the differences are still right, but may not be the fewest.
@@ -117,7 +117,7 @@ fn abilities(contents: &Contents) -> Result<(String, Vec<Ability>)> {
             }
         } else if Path::new(path).ends_with(PLUGIN_MANIFEST) || path == ".claude-plugin" {
             abilities.push(Ability::Plugin(path.clone()));
-        } else if item.kind == Kind::Executable || is_script(path, &item.bytes) {
+        } else if item.kind == Mode::Executable || is_script(path, &item.bytes) {
             abilities.push(Ability::Script(path.clone()));
         }
     }
@@ -126,11 +126,11 @@ fn abilities(contents: &Contents) -> Result<(String, Vec<Ability>)> {
 
 /// Returns the bytes that an agent would read, which for a link are those of the file beside it.
 fn followed<'a>(contents: &'a Contents, path: &str, item: &'a Item) -> Result<&'a [u8]> {
-    if item.kind != Kind::Link {
+    if item.kind != Mode::Link {
         return Ok(&item.bytes);
     }
     let target = Path::new(path).with_file_name(&*String::from_utf8_lossy(&item.bytes));
-    let found = contents.files.iter().find(|(name, it)| it.kind != Kind::Link && Path::new(name) == target);
+    let found = contents.files.iter().find(|(name, it)| it.kind != Mode::Link && Path::new(name) == target);
     let fault = || ErrorKind::UnsafePath.because(format!("{path} is a link, and not to a file beside it"));
     found.map(|(_, item)| item.bytes.as_slice()).ok_or_else(fault)
 }

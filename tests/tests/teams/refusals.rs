@@ -123,3 +123,24 @@ fn a_source_that_is_too_large_or_not_there_is_refused() {
         assert_eq!(team.refused(&format!("add {source} --yes")).0, kind, "{source}");
     }
 }
+
+#[test]
+fn a_locked_commit_with_a_path_or_link_that_leads_outside_is_refused() {
+    let team = Team::installed();
+    let (good, commit) =
+        (team.read("skillrack.lock"), team.entries()[0]["commit"].as_str().unwrap().to_owned());
+    team.shell("rm -r .agents/skills/notes");
+    // `git add` would refuse the first, so the trees are made by hand.
+    for item in [
+        "040000 tree $(git rev-parse HEAD:skills)\\t..",
+        "120000 blob $(printf ../review | git hash-object -w --stdin)\\tout",
+    ] {
+        let faulty = team.shell(&format!(
+            "cd ../kit; tree=$({{ git ls-tree HEAD:skills/notes; printf \"{item}\\n\"; }} | git mktree)
+             for name in notes skills; do tree=$(printf \"040000 tree $tree\\t$name\\n\" | git mktree); done
+             git branch -f faulty $(git commit-tree -m faulty $tree); git rev-parse faulty"
+        ));
+        team.0.write("project/skillrack.lock", good.replacen(&commit, &faulty, 1));
+        assert_eq!(team.refused("install").0, "unsafe_path", "{item}");
+    }
+}

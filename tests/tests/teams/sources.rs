@@ -27,6 +27,10 @@ fn a_skill_arrives_byte_for_byte_with_a_relative_link() {
     assert_eq!(team.shell("git status --porcelain -uall | grep -c .skillrack/ || true"), "0");
     assert!(team.ok("run review").stdout.contains("Review it."));
     assert_eq!(team.ok("check --strict --agents .").stdout, "");
+    let added = team.state();
+    team.shell("rm -r .agents .claude");
+    team.ok("install");
+    assert_eq!(team.state(), added);
     assert_eq!(team.0.path("tmp").read_dir().unwrap().count(), 0);
 }
 
