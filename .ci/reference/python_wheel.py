@@ -35,7 +35,7 @@ def check(root: Path, wheel: Path, conform: Path, *cases: Path) -> None:
         run(python, "-c", "\n".join(examples))
         print(f"{page}: {len(examples)} examples ran")
 
-    assert "Review pull request 42" in run("skillrack", "run", "review", "42")
+    assert "Review pull request 42" in run("skillrack", "run", "--trust", "review", "42")
 
     stand_in = root / "stand-in"
     stand_in.write_text(f"#!{python}\n{(pages.CHECKOUT / '.ci/reference/python_cases.py').read_text()}")

@@ -45,5 +45,5 @@ fn run(args: Args) -> Result<()> {
     test.args(["--features", &FEATURES.join(","), "--"]).args(FILTERS);
     workspace::run(test.env("SKILLRACK_PEERS", &peers).env("PATH", path))?;
     node::test(&workspace, Command::new(peers.join("mcp/node/bin/node")), &["test/ai.test.js"])?;
-    python::test(&workspace, Command::new(peers.join("frameworks/bin/python")), "tests/adapters")
+    python::test(&workspace, Command::new(peers.join("frameworks/bin/python")), "tests/peers")
 }

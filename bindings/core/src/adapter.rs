@@ -18,7 +18,8 @@ use crate::{Error, Result};
 #[serde(tag = "action", rename_all = "snake_case")]
 enum Step {
     /// Run the app's tool with this input, call `after_step`, and add `context` to the result.
-    Run { input: Value, context: Vec<String> },
+    /// Unless it `is_rewritten`, prefer the original input, whose numbers have not been through JSON.
+    Run { input: Value, is_rewritten: bool, context: Vec<String> },
     /// Give the model this text as the tool's result.
     Reply { text: String, is_error: bool },
     /// Pause, and make the step again with the user's `approval`. `question` is the request in words.
@@ -52,15 +53,18 @@ pub(crate) async fn before_step(
     if ToolDefinition::all().iter().any(|tool| tool.name == call.name) {
         return skill_tool(session, call).await;
     }
+    let given = call.input.clone();
+    let run = |input: Value, context| Step::Run { is_rewritten: input != given, input, context };
     if let Some(supervisor) = &session.supervisor {
         let permit = supervisor.permit(call).await?;
-        let run = Step::Run { input: permit.call.input, context: Vec::new() };
-        return Returned::value(permit.refusal.map_or(run, |cause| refused(&cause)));
+        return Returned::value(
+            permit.refusal.map_or_else(|| run(permit.call.input, Vec::new()), |cause| refused(&cause)),
+        );
     }
     let check = session.inner.check_tool(call).await;
     go_on(&check.hooks)?;
     Returned::value(match (check.decision.verdict, check.request) {
-        (Verdict::Allow, _) => Step::Run { input: check.call.input, context: check.hooks.context },
+        (Verdict::Allow, _) => run(check.call.input, check.hooks.context),
         (_, Some(request)) => ask(request),
         _ => refused(&check.decision.cause),
     })
@@ -77,7 +81,7 @@ pub(crate) async fn after_step(
     let outcome = session.after_tool(call, response).await;
     go_on(&outcome)?;
     let added: Vec<_> = outcome.context.iter().chain(&outcome.block).collect();
-    Ok(json!({ "added": added, "output": null }))
+    Ok(json!({ "added": added, "output": outcome.updated_tool_output }))
 }
 
 async fn answer(session: &skillrack::Session, call: &ToolCall, approval: Approval) -> Result<()> {

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use skillrack::{
-    Attributes, Effort, Environment, Flags, Rack, RackBuilder, SessionBuilder, ToolMapping, Verdict, Watch,
+    Attributes, Effort, Environment, Flags, Rack, RackBuilder, Sandbox, SessionBuilder, ToolMapping, Verdict,
+    Watch,
 };
 
 use crate::Result;
@@ -42,6 +44,7 @@ pub(crate) fn rack(args: &mut Args, callbacks: &Callbacks, contexts: &Contexts) 
     rack = args.choice("mcp_start", &STARTS)?.into_iter().fold(rack, RackBuilder::mcp_start);
     rack = args.choice("watch", &WATCHES)?.into_iter().fold(rack, RackBuilder::watch);
     rack = args.optional("flags")?.map(FixedFlags).into_iter().fold(rack, RackBuilder::flags);
+    rack = sandbox(args)?.into_iter().fold(rack, RackBuilder::sandbox);
     rack = args.optional("isolated")?.into_iter().fold(rack, RackBuilder::isolate_libraries);
     rack = args.optional("semantic")?.into_iter().fold(rack, RackBuilder::semantic_search);
     rack = args.optional::<PathBuf>("model")?.into_iter().fold(rack, RackBuilder::search_model);
@@ -69,17 +72,45 @@ fn environment(args: &mut Args, cwd: &std::path::Path) -> Result<Environment> {
         .release_dir(args.required::<PathBuf>("release_dir")?))
 }
 
+/// Takes `sandbox`: a boolean, or `{scope, read, write, env}`.
+pub(crate) fn sandbox(args: &mut Args) -> Result<Option<Sandbox>> {
+    let options = match args.optional("sandbox")? {
+        None | Some(SandboxForm::Switch(false)) => return Ok(None),
+        Some(SandboxForm::Switch(true)) => return Ok(Some(Sandbox::project())),
+        Some(SandboxForm::Options(options)) => options,
+    };
+    options.read(|args| {
+        let scopes: [(_, fn() -> Sandbox); 2] =
+            [("project", Sandbox::project), ("own_folders", Sandbox::own_folders)];
+        let mut sandbox = args.choice("scope", &scopes)?.map_or_else(Sandbox::project, |create| create());
+        sandbox = strings(args, "read")?.fold(sandbox, Sandbox::read);
+        sandbox = strings(args, "write")?.fold(sandbox, Sandbox::write);
+        let variables: BTreeMap<String, String> = args.or_default("env")?;
+        Ok(Some(variables.into_iter().fold(sandbox, |sandbox, (name, value)| sandbox.var(name, value))))
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a boolean or the sandbox's options")]
+enum SandboxForm {
+    Switch(bool),
+    Options(Args),
+}
+
 pub(crate) fn session(args: &mut Args, rack: &Rack, callbacks: &Callbacks) -> Result<SessionBuilder> {
     let mut session = rack.session_builder();
     // A framework pauses in its own way, and the tools that an app already has must go on working.
-    session = switch(session, args.or_default("for_adapter")?, |it| {
-        it.defer_approvals().unnamed_tools(Verdict::Allow)
-    });
+    let for_adapter = args.or_default("for_adapter")?;
+    session = switch(session, for_adapter, |it| it.unnamed_tools(Verdict::Allow));
+    session = switch(
+        session,
+        args.optional("defer_approvals")?.unwrap_or(for_adapter),
+        SessionBuilder::defer_approvals,
+    );
     session = args.optional::<String>("id")?.into_iter().fold(session, SessionBuilder::id);
     session = entries(args, "attributes")?.fold(session, |it, (name, value)| it.attribute(name, value));
     session = entries(args, "hook_fields")?.fold(session, |it, (name, value)| it.hook_field(name, value));
     session = switch(session, args.or_default("approver")?, |it| it.approver(callbacks.clone()));
-    session = switch(session, args.or_default("defer_approvals")?, SessionBuilder::defer_approvals);
     session = switch(session, args.or_default("without_shell")?, SessionBuilder::without_shell);
     session =
         args.choice("unnamed_tools", &VERDICTS)?.into_iter().fold(session, SessionBuilder::unnamed_tools);

@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 use crate::callbacks::Callbacks;
 use crate::engine::Latch;
 use crate::json::{Args, Bytes};
-use crate::options::switch;
+use crate::options::{sandbox, switch};
 use crate::{Error, Result};
 
 pub(crate) const STARTS: [(&str, Start); 3] =
@@ -52,6 +52,7 @@ pub(crate) fn read_mount(args: &mut Args, callbacks: &Callbacks, contexts: &Cont
     mount = args.optional::<String>("sha256")?.into_iter().fold(mount, Mount::sha256);
     mount = args.optional("isolated")?.into_iter().fold(mount, Mount::isolated);
     mount = args.optional("memory_limit")?.into_iter().fold(mount, Mount::memory_limit);
+    mount = sandbox(args)?.into_iter().fold(mount, Mount::sandbox);
     mount = args.optional("priority")?.into_iter().fold(mount, Mount::priority);
     mount = args.optional("trust")?.into_iter().fold(mount, Mount::trust);
     mount = args.optional::<String>("qualify_clashes")?.into_iter().fold(mount, Mount::qualify_clashes);

@@ -6,7 +6,16 @@
 from . import aio
 from ._base import Invocation, ToolAnswer, tool_definitions
 from ._blocking import Events, Fork, Pool, Rack, Session
-from ._options import HostSkill, Mount, MountOptions, RackOptions, SessionOptions, Source, ToolMapping
+from ._options import (
+    HostSkill,
+    Mount,
+    MountOptions,
+    RackOptions,
+    Sandbox,
+    SessionOptions,
+    Source,
+    ToolMapping,
+)
 from ._types import (
     AgentTask,
     Approval,
@@ -73,6 +82,7 @@ __all__ = [
     "RackOptions",
     "Rendered",
     "RequestedSkill",
+    "Sandbox",
     "Session",
     "SessionOptions",
     "Skill",

@@ -16,7 +16,7 @@ from ._types import AgentTask, Error
 T = TypeVar("T")
 Step = dict[str, Any]
 """What to do with a tool call. Its "action" is "run" (with "input" and "context"), "reply" (with "text" and
-"is_error") or "ask" (with "request" and "question")."""
+"is_error"), "ask" (with "request" and "question") or "fork"."""
 SubAgent = Callable[[AgentTask], Coroutine[Any, Any, str]]
 
 _parent: ContextVar["Conversation | None"] = ContextVar("skillrack_parent", default=None)
@@ -57,7 +57,7 @@ class Skills:
             else rack.now("session", args, callbacks)
         )
         if message is not None and not parent:
-            reply.handle.now("begin_turn", {"message": message})
+            reply.handle.now("begin_turn", {"message": message.encode(errors="replace").decode()})
         return Conversation(self, reply.handle)
 
     async def report_tokens(self, tokens: int) -> None:
@@ -88,19 +88,33 @@ class Conversation:
         return str(self.session.now("system_prompt", {"context_tokens": self.skills.context_tokens}).value)
 
     async def before(
-        self, tool: str, input: object, call_id: str | None, approval: bool | None, sub_agent: SubAgent
-    ) -> Step:
-        """Answers a skill tool, or checks any other. A fork is run to its end by `sub_agent`."""
-        args = tool_call(tool, input, call_id, approval=approval)
-        step, fork = await self.skills.call(self.session, "before_step", args)
-        return await self._run_fork(fork, sub_agent) if fork else dict(step)
+        self, tool: str, input: object, call_id: str | None, approval: bool | None
+    ) -> tuple[Step, Handle | None]:
+        """Answers a skill tool, or checks any other. A fork comes with the handle for `run_fork`."""
+        try:
+            step, fork = await self.skills.call(
+                self.session, "before_step", tool_call(tool, input, call_id, approval=approval)
+            )
+        except Error as error:
+            if error.kind != "invalid_input":
+                raise
+            return _failure(error), None
+        return {**step, "input": input} if step.get("is_rewritten") is False else step, fork
 
     async def after(
         self, tool: str, step: Step, call_id: str | None, response: object
     ) -> tuple[Any, list[str]]:
-        """Returns what hooks put in place of the result of a call that has succeeded, if anything, and what they add."""
+        """Returns what hooks put in place of a successful call's result, if anything, and what they add."""
         args = tool_call(tool, step["input"], call_id, response=response)
-        outcome = (await self.skills.call(self.session, "after_step", args)).value
+        try:
+            outcome = (await self.skills.call(self.session, "after_step", args)).value
+        except Error as error:
+            if error.kind != "invalid_input":
+                raise
+            # A tool may return what JSON cannot hold.
+            outcome = (
+                await self.skills.call(self.session, "after_step", {**args, "response": ascii(response)})
+            ).value
         return outcome["output"], [*step["context"], *outcome["added"]]
 
     @contextlib.contextmanager
@@ -112,7 +126,7 @@ class Conversation:
         finally:
             _parent.reset(token)
 
-    async def _run_fork(self, fork: Handle, sub_agent: SubAgent) -> Step:
+    async def run_fork(self, fork: Handle, sub_agent: SubAgent) -> Step:
         async def agent(task: object) -> str:
             with Conversation(self.skills, fork.now("session").handle, fork).as_parent():
                 return await sub_agent(decode(AgentTask, task))
@@ -123,8 +137,12 @@ class Conversation:
         except Error as error:
             if error.kind not in ("fork_failed", "fork_limit"):
                 raise
-            return {"action": "reply", "text": f"Error: {error}", "is_error": True}
+            return _failure(error)
         return {"action": "reply", "text": result.value["text"], "is_error": False}
+
+
+def _failure(error: Error) -> Step:
+    return {"action": "reply", "text": f"Error: {error}", "is_error": True}
 
 
 def complete(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -74,8 +74,12 @@ class Engine:
         self, target: _native.Object, method: str, args: object, callbacks: Callbacks | None
     ) -> Future[Reply]:
         if self._process != os.getpid() or not self._receiver.is_alive():
-            # Nobody would receive the answer. The core says why.
-            self.call_now(target, method, args, None)
+            # Nobody would receive the answer. There is nothing to close, and for the rest the core says why.
+            ended = Future[Reply]()
+            ended.set_result(
+                Reply(None, None) if method == "close" else self.call_now(target, method, args, None)
+            )
+            return ended
         text, number, future = _arguments(args), next(self._ids), Future[Reply]()
         self._calls[number] = future
         canceller = self.native.call(number, target, method, text, self._host(callbacks))

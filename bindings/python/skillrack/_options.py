@@ -62,11 +62,24 @@ class ToolMapping:
     """If the tool's paths are virtual, the folder that `/` stands for."""
 
 
+@dataclass(frozen=True)
+class Sandbox:
+    """Confines skills' commands and hooks. `sandbox=True` is `Sandbox()`. It needs Linux and bubblewrap."""
+
+    scope: Literal["project", "own_folders"] = "project"
+    """With "project" a command reads the machine and writes in the project. With "own_folders" it sees only
+    the system's programs and its skill's folder."""
+    read: Sequence[StrPath] = ()
+    write: Sequence[StrPath] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
 class MountOptions(TypedDict, total=False):
     """What the host decides about a source."""
 
     priority: int
     trust: Trust
+    sandbox: bool | Sandbox
     qualify_clashes: str
     start: Start
     deadline: float
@@ -157,6 +170,7 @@ class RackOptions(TypedDict, total=False):
     env: Mapping[str, StrPath]
     inherit_env: bool
     keep_extracted_files: bool
+    sandbox: bool | Sandbox
     isolated: bool
     semantic: bool
     model: StrPath

@@ -134,6 +134,10 @@ class HookOutcome:
     """Text to add for the model."""
     messages: list[str]
     errors: list[str]
+    updated_tool_output: Any
+    """After PostToolUse, what the model should see in place of the tool's output, if anything."""
+    variables: dict[str, str] | None
+    """After SessionStart, the variables that its hooks exported."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Skills for LangChain's `create_agent`, and for deepagents. Install `skillrack[langchain]`."""
 
-import json
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
@@ -158,7 +157,8 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any, Any]):
             result = agent.invoke(start) if conversation.skills.is_blocking else await agent.ainvoke(start)
             return str(result["messages"][-1].text)
 
-        return await conversation.before(call["name"], call["args"], call["id"], approval, sub_agent)
+        step, fork = await conversation.before(call["name"], call["args"], call["id"], approval)
+        return await conversation.run_fork(fork, sub_agent) if fork else step
 
     async def _apply(
         self, skills: Skills, request: ToolCallRequest
@@ -216,8 +216,7 @@ async def _follow_up(skills: Skills, state: SkillsState) -> Update | None:
     for call_id, result in _latest_exchange(state["messages"])[1].items():
         step = steps.get(call_id)
         if step and step["action"] == "run" and result.status == "success":
-            response = json.loads(json.dumps(result.content, default=str))
-            output, added = await conversation.after(step["tool"], step, call_id, response)
+            output, added = await conversation.after(step["tool"], step, call_id, result.content)
             if output is not None:
                 result = result.model_copy(update={"content": as_text(output)})
             if output is not None or added:

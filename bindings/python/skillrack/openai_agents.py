@@ -17,6 +17,7 @@ from typing_extensions import Unpack
 
 from ._adapter import Conversation, Skills, Step, as_text, unanswered
 from ._base import BaseRack, tool_definitions
+from ._engine import Handle
 from ._options import SessionOptions
 from ._types import AgentTask, Error
 
@@ -78,6 +79,8 @@ class _SkilledAgent(Agent[Any]):
 class _Guard:
     def __init__(self, agent: Agent[Any], skills: Skills, fork_agent: ForkAgent | None) -> None:
         self._agent, self._skills, self._fork_agent = agent, skills, fork_agent
+        self._forks: dict[str, Handle] = {}
+        """Forks wait here until their tool runs, since only a tool is told the run's configuration."""
 
     async def listing(self, run: RunContextWrapper[Any]) -> str:
         message = None if run.usage.requests else _user_message(run.turn_input)
@@ -92,8 +95,8 @@ class _Guard:
         async def needs_approval(run: RunContextWrapper[Any], args: dict[str, Any], call_id: str) -> bool:
             async with self._conversation(run) as (conversation, steps):
                 # The SDK may ask again, and a skill must not run twice.
-                if steps.get(call_id, {}).get("action") != "reply":
-                    steps[call_id] = await self._decide(conversation, run, tool.name, args, call_id, None)
+                if steps.get(call_id, {}).get("action") not in ("reply", "fork"):
+                    steps[call_id] = await self._decide(conversation, tool.name, args, call_id, None)
                 if steps[call_id]["action"] != "run":
                     return bool(steps[call_id]["action"] == "ask")
                 step = steps[call_id]
@@ -119,16 +122,20 @@ class _Guard:
         call_id, is_approved = run.tool_call_id, run.is_tool_approved(tool.name, run.tool_call_id) or None
         async with self._conversation(run) as (conversation, steps):
             step = steps.pop(call_id, None)
-            if step is None:
+            if step is None or (step["action"] == "fork" and step["id"] not in self._forks):
                 # A tool that the user has approved for good comes here with no question asked.
-                step = await self._decide(conversation, run, tool.name, args, call_id, None)
-            if is_approved and step["action"] != "reply":
-                step = await self._decide(conversation, run, tool.name, args, call_id, True)
+                step = await self._decide(conversation, tool.name, args, call_id, None)
+            if is_approved and step["action"] in ("run", "ask"):
+                step = await self._decide(conversation, tool.name, args, call_id, True)
+        if step["action"] == "fork":
+            step = await conversation.run_fork(
+                self._forks.pop(step["id"]), lambda task: self._sub_agent(run, task)
+            )
         if (step := unanswered(step))["action"] == "reply":
             return step["text"]
         with conversation.as_parent():
             result = await tool.on_invoke_tool(
-                run, arguments if step["input"] == args else json.dumps(step["input"])
+                run, json.dumps(step["input"]) if step["is_rewritten"] else arguments
             )
         response = to_jsonable_python(result, bytes_mode="base64", inf_nan_mode="strings", fallback=str)
         async with self._conversation(run) as (conversation, _):
@@ -138,29 +145,25 @@ class _Guard:
         return "\n\n".join([as_text(response if output is None else output), *added])
 
     async def _decide(
-        self,
-        conversation: Conversation,
-        run: RunContextWrapper[Any],
-        tool: str,
-        args: object,
-        call_id: str,
-        approval: bool | None,
+        self, conversation: Conversation, tool: str, args: object, call_id: str, approval: bool | None
     ) -> Step:
-        async def sub_agent(task: AgentTask) -> str:
-            agent = (
-                self._fork_agent(task)
-                if self._fork_agent
-                else self._agent.clone(handoffs=[], output_type=None)
-            )
-            result = await Runner.run(
-                _guarded(agent, self._skills, self._fork_agent, {}), task.prompt, context=run.context
-            )
-            run.usage.add(result.context_wrapper.usage)
-            if result.interruptions:
-                raise RuntimeError("one of its tools needs approval, and a fork cannot pause")
-            return str(result.final_output)
+        step, fork = await conversation.before(tool, args, call_id, approval)
+        if not fork:
+            return step
+        fork_id = step["invocation"]["fork"]["id"]
+        self._forks[fork_id] = fork
+        return {"action": "fork", "id": fork_id}
 
-        return await conversation.before(tool, args, call_id, approval, sub_agent)
+    async def _sub_agent(self, run: ToolContext[Any], task: AgentTask) -> str:
+        agent = (
+            self._fork_agent(task) if self._fork_agent else self._agent.clone(handoffs=[], output_type=None)
+        )
+        agent = _guarded(agent, self._skills, self._fork_agent, {})
+        result = await Runner.run(agent, task.prompt, context=run.context, run_config=run.run_config)
+        run.usage.add(result.context_wrapper.usage)
+        if result.interruptions:
+            raise RuntimeError("one of its tools needs approval, and a fork cannot pause")
+        return str(result.final_output)
 
     @contextlib.asynccontextmanager
     async def _conversation(

@@ -119,16 +119,16 @@ class _Run(AbstractCapability[Any]):
         self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], handler: WrapToolExecuteHandler
     ) -> Any:
         name, given, approval = call.tool_name, _json(args), ctx.tool_call_approved or None
-        step = await self.conversation.before(
-            name, given, call.tool_call_id, approval, lambda it: self._fork(ctx, it)
-        )
+        step, fork = await self.conversation.before(name, given, call.tool_call_id, approval)
+        if fork:
+            step = await self.conversation.run_fork(fork, lambda task: self._fork(ctx, task))
         if step["action"] == "ask":
             raise ApprovalRequired({"question": step["question"], "skillrack_request": step["request"]})
         if step["action"] == "reply":
             if step["is_error"]:
                 raise ToolFailed(step["text"])
             return step["text"]
-        if step["input"] != given:
+        if step["is_rewritten"]:
             assert ctx.tool_manager and ctx.tool_manager.tools
             args = ctx.tool_manager.tools[name].args_validator.validate_python(
                 step["input"], context=ctx.validation_context

@@ -179,7 +179,7 @@ session = rack.session()
 folder = session.invoke("style").skill_dir
 session.invoke("where")
 if os.fork() == 0:
-    for call in (session.listing, lambda: session.invoke("where"), rack.close):
+    for call in (session.listing, lambda: session.invoke("where"), rack.reload, rack.close):
         try:
             call()
         except skillrack.Error as error:

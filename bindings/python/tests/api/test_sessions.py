@@ -109,6 +109,11 @@ class Sessions(Project):
         rack = self.open(executor=lambda command: Output(0, f"{command.script} at {command.cwd}".encode()))
         self.assertEqual(rack.session().invoke("where").body, f"In pwd at {self.project}.")
 
+    def test_an_executor_gets_no_command_that_should_be_confined(self):
+        self.skill("where", "In !`pwd`.")
+        with self.fails("sandbox_unavailable"):
+            self.open(executor=lambda _: Output(0), sandbox=True).session().invoke("where")
+
     def test_a_hook_handler_answers_hooks_that_are_no_commands(self):
         hook = [{"hooks": [{"type": "prompt", "prompt": "Is it safe?"}]}]
         hooks = dict.fromkeys(["PreToolUse", "PostToolUse", "UserPromptSubmit"], hook)

@@ -1,5 +1,6 @@
 """Where a rack's skills come from, and how it learns of changes."""
 
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -97,7 +98,7 @@ class Sources(Project):
         for words in (["init"], ["add", "."], ["commit", "-m", "Add a skill"]):
             subprocess.run([*git, *words], env=self.options["env"], capture_output=True, check=True)
         library, options = (
-            next((RELEASE_DIR / "extra").glob("*git*")),
+            shutil.copy(next((RELEASE_DIR / "extra").glob("*git*")), self.root),
             {"url": (self.project / "vendor").as_uri()},
         )
         for isolated in (False, True):

@@ -1,14 +1,14 @@
 import asyncio
 import sys
 
-from agents import Agent, Runner, RunState, Usage, function_tool, set_tracing_disabled
+from agents import Agent, RunConfig, Runner, RunState, Usage, function_tool, set_tracing_disabled
 from agents.mcp import MCPServerStdio
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from skillrack.openai_agents import with_skills
 
 from ..support import Project
-from .scenarios import MAPPINGS, REFUSE, WEATHER, BaseApp, Scenarios, hooked, load
+from .scenarios import REFUSE, WEATHER, BaseApp, Scenarios, hooked, load
 
 set_tracing_disabled(True)
 
@@ -21,17 +21,20 @@ server.run()
 
 
 class App(BaseApp):
-    def __init__(self, rack):
-        super().__init__(rack)
+    def __init__(self, rack, **options):
+        super().__init__(rack, **options)
         self.history, self.context = [], {}
-        model = ScriptedModel([ModelStep.respond(self.model)] * 50)
+        self.config = RunConfig(model=ScriptedModel([ModelStep.respond(self.model)] * 50))
         self.plain = Agent(
-            "app", instructions="Be brief.", model=model, tools=[*map(function_tool, self.tools())]
+            "app",
+            instructions="Be brief.",
+            model=ScriptedModel([]),
+            tools=[*map(function_tool, self.tools())],
         )
         self.guard(self.plain)
 
     def guard(self, agent):
-        self.agent = with_skills(agent, self.rack, tool_mappings=MAPPINGS)
+        self.agent = with_skills(agent, self.rack, **self.options)
 
     def model(self, call):
         self.system = call.system_instructions
@@ -46,7 +49,7 @@ class App(BaseApp):
 
     async def outcome(self, start, script, **more):
         self.script = script
-        self.result = await Runner.run(self.agent, start, **more)
+        self.result = await Runner.run(self.agent, start, run_config=self.config, **more)
         self.history = self.result.to_input_list()
         paused = self.result.interruptions
         return f"{paused[0].arguments} needs approval" if paused else self.result.final_output
@@ -81,6 +84,15 @@ class OpenAiAgents(Scenarios, Project):
         app.guard(app.plain.clone(handoffs=[app.plain.clone(name="expert")]))
         app.run("Hi", [load("guard"), ("transfer_to_expert", {}), WEATHER, "Done."])
         self.assertEqual((app.result.last_agent.name, app.ran), ("expert", []))
+
+    def test_values_that_json_would_change_pass_through(self):
+        def echo(number: int) -> str:
+            return f"{number} \udc80"
+
+        app = self.app()
+        app.guard(app.plain.clone(tools=[function_tool(echo)]))
+        app.run("Hi \udc80", [("echo", {"number": 3**99}), "Done."])
+        self.assertEqual(app.results, [echo(3**99)])
 
     def test_a_tools_own_approval_is_kept(self):
         app = self.app()

@@ -12,19 +12,19 @@ from pydantic_ai.models.function import FunctionModel
 from skillrack.pydantic_ai import SkillsCapability
 
 from ..support import Project
-from .scenarios import MAPPINGS, BaseApp, Scenarios
+from .scenarios import BaseApp, Scenarios
 
 
 class App(BaseApp):
-    def __init__(self, rack):
-        super().__init__(rack)
+    def __init__(self, rack, **options):
+        super().__init__(rack, **options)
         self.history = []
         self.agent = Agent(
             FunctionModel(self.model),
             instructions="Be brief.",
             tools=self.tools(),
             output_type=[str, DeferredToolRequests],
-            capabilities=[SkillsCapability(rack, tool_mappings=MAPPINGS)],
+            capabilities=[SkillsCapability(rack, **self.options)],
         )
 
     def model(self, messages, info):

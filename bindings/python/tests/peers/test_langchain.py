@@ -41,12 +41,12 @@ class Scripted(BaseChatModel):
 
 
 class App(BaseApp):
-    def __init__(self, rack):
-        super().__init__(rack)
+    def __init__(self, rack, **options):
+        super().__init__(rack, **options)
         self.saver, model = InMemorySaver(), Scripted(app=self)
         fork_agent = lambda _, guard: create_agent(model, self.tools(), middleware=[guard])
-        mappings = MAPPINGS + deepagents_tools(rack.cwd)
-        skills = SkillsMiddleware(rack, tool_mappings=mappings, fork_agent=fork_agent)
+        self.options["tool_mappings"] = MAPPINGS + deepagents_tools(rack.cwd)
+        skills = SkillsMiddleware(rack, fork_agent=fork_agent, **self.options)
         self.agent = self.create(
             model, self.tools(), system_prompt="Be brief.", middleware=[skills], checkpointer=self.saver
         )

@@ -32,7 +32,8 @@ REFUSE = "echo not on Fridays >&2; exit 2"
 
 
 class BaseApp:
-    def __init__(self, rack):
+    def __init__(self, rack, **options):
+        self.options = {"tool_mappings": MAPPINGS, **options}
         self.rack, self.script, self.calls = rack, [], 0
         self.ran = []
         """The inputs with which the app's tools ran."""
@@ -109,6 +110,25 @@ class Scenarios:
         app.run("Hi", [[load("move"), load("note")], WEATHER, "Done."])
         self.assertEqual(app.ran, ["Rome"])
         self.assertIn("Take a coat.", app.results[-1])
+
+    def test_a_hook_replaces_a_result_in_a_fork_too(self):
+        self.skill(
+            "hide", hooked("PostToolUse", "weather", printing("PostToolUse", updatedToolOutput="secret"))
+        )
+        self.skill("audit", FORKED)
+        app = self.app()
+        app.run(
+            "Hi",
+            [load("hide"), WEATHER, load("audit"), WEATHER, lambda: f"It is {app.results[-1]}.", "Done."],
+        )
+        self.assertEqual(app.results[1:], ["secret", "It is secret."])
+
+    def test_an_approver_can_answer_in_place_of_a_pause(self):
+        app = self.App(
+            self.open(), defer_approvals=False, approver=lambda it: it.input == {"command": "git push"}
+        )
+        self.assertEqual(app.run("Hi", [PUSH, ("shell", {"cmd": "rm x"}), "Done."]), "Done.")
+        self.assertEqual(app.ran, ["git push"])
 
     def test_a_hook_stops_the_run(self):
         self.skill(
