@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -109,7 +109,11 @@ impl SupervisorLink {
     ) -> Result<T> {
         let (mut sender, answer) = oneshot::channel();
         let job: Job = Box::new(move |supervisor| {
-            let answer = question(supervisor);
+            let answer = question(supervisor).then(|answer| async move {
+                // If the question has ended the fork, the agent must hear that, and not go on to its model.
+                tokio::task::yield_now().await;
+                answer
+            });
             Box::pin(async move {
                 tokio::select! {
                     answer = answer => drop(sender.send(answer)),

@@ -250,5 +250,5 @@ class Fork(BaseFork):
         self._handle.wait("tool_finished", tool_call(tool, input, call_id, response=response))
 
     def progress(self, *, tokens: int | None = None, note: str | None = None) -> None:
-        """Reports the tokens used so far, which count against `max_tokens`, or a note for the user."""
+        """Reports the size of the agent's context, which is held to `max_tokens`, or a note for the user."""
         self._handle.wait("progress", {"tokens": tokens, "note": note})

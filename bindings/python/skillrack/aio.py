@@ -294,5 +294,5 @@ class Fork(BaseFork):
         await self._handle.run("tool_finished", tool_call(tool, input, call_id, response=response))
 
     async def progress(self, *, tokens: int | None = None, note: str | None = None) -> None:
-        """Reports the tokens used so far, which count against `max_tokens`, or a note for the user."""
+        """Reports the size of the agent's context, which is held to `max_tokens`, or a note for the user."""
         await self._handle.run("progress", {"tokens": tokens, "note": note})

@@ -22,7 +22,10 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 class Scripted(BaseChatModel):
     app: Any
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **_):
         return self
