@@ -138,16 +138,18 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any, Any]):
     ) -> tuple[Step, str]:
         """A resumed node runs again from its start, but a task's result is kept: no hook or command repeats."""
 
-        async def skillrack_step() -> tuple[Step, str]:
+        # The result shows in a stream of updates, whose readers expect a dict.
+        async def skillrack_step() -> Update:
             conversation = await skills.open(saved)
-            return await self._decide(conversation, call, approval), conversation.save()
+            return {"step": await self._decide(conversation, call, approval), "session": conversation.save()}
 
-        def skillrack_blocking_step() -> tuple[Step, str]:
+        def skillrack_blocking_step() -> Update:
             return complete(skillrack_step())
 
-        if skills.is_blocking:
-            return task(skillrack_blocking_step)().result()
-        return await task(skillrack_step)()
+        kept = (
+            task(skillrack_blocking_step)().result() if skills.is_blocking else await task(skillrack_step)()
+        )
+        return kept["step"], kept["session"]
 
     async def _decide(self, conversation: Conversation, call: ToolCall, approval: bool | None) -> Step:
         async def sub_agent(work: AgentTask) -> str:

@@ -59,9 +59,14 @@ enum Subject<'i> {
 }
 
 impl Policy<'_> {
-    /// Whether rules can take a pattern for this tool, as they can for `Bash` and `Read`.
-    pub fn reads_input_of(tool: &str) -> bool {
-        Family::of(tool) != Family::Other
+    /// Whether this is one of the tools that rules take a pattern for, such as `Bash` or `Read`. Frameworks
+    /// have a `task` or a `grep` of their own, so a tool that only reads or delegates must be spelt the same.
+    pub fn is_standard_tool(tool: &str) -> bool {
+        match Family::of(tool) {
+            Family::Other => false,
+            Family::Read | Family::Agent => KNOWN_TOOLS.iter().any(|(name, _)| *name == tool),
+            _ => true,
+        }
     }
 
     /// Judges a call of any tool, given its name and its JSON input.

@@ -92,9 +92,15 @@ async fn the_host_chooses_the_verdict_for_tools_that_no_rule_names() {
     assert_eq!(verdict(&rack.session(), "weather", json!({})).await, Verdict::Ask);
     for chosen in [Verdict::Allow, Verdict::Deny] {
         let session = rack.session_builder().unnamed_tools(chosen).start();
-        for (tool, expected) in
-            [("weather", chosen), ("pay", Verdict::Deny), ("mail", Verdict::Ask), ("Bash", Verdict::Ask)]
-        {
+        for (tool, expected) in [
+            ("weather", chosen),
+            ("pay", Verdict::Deny),
+            ("mail", Verdict::Ask),
+            ("Bash", Verdict::Ask),
+            ("bash", Verdict::Ask),
+            ("Task", Verdict::Ask),
+            ("task", chosen),
+        ] {
             assert_eq!(verdict(&session, tool, json!({ "command": "make" })).await, expected, "{tool}");
         }
     }

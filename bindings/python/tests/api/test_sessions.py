@@ -163,6 +163,8 @@ class Forks(Project):
 
     def test_the_token_budget_and_cancel_end_it(self):
         with self.fails("fork_limit"):
-            self.fork().run(lambda _, fork: fork.progress(tokens=11) or fork.permit("Bash", PUSH), max_tokens=10)
+            self.fork().run(
+                lambda _, fork: fork.progress(tokens=11) or fork.permit("Bash", PUSH), max_tokens=10
+            )
         with self.fails("cancelled"):
             self.fork().run(lambda _, fork: fork.cancel() or "done")

@@ -48,7 +48,7 @@ class App(BaseApp):
         super().__init__(rack, **options)
         self.saver, model = InMemorySaver(), Scripted(app=self)
         fork_agent = lambda _, guard: create_agent(model, self.tools(), middleware=[guard])
-        self.options["tool_mappings"] = MAPPINGS + deepagents_tools(rack.cwd)
+        self.options["tool_mappings"] = options.get("tool_mappings", MAPPINGS + deepagents_tools(rack.cwd))
         skills = SkillsMiddleware(rack, fork_agent=fork_agent, **self.options)
         self.agent = self.create(
             model, self.tools(), system_prompt="Be brief.", middleware=[skills], checkpointer=self.saver
@@ -127,6 +127,17 @@ class Deep(Scenarios, Project):
         ]
         self.assertEqual(app.run("Hi", [load("guard"), delegate, *inside, "Done."]), "Done.")
         self.assertEqual(app.ran, ["git push"])
+
+    def test_its_tools_work_with_no_mappings(self):
+        self.write("a.sql", "SELECT 1")
+        app = self.App(self.open(), tool_mappings=[])
+        calls = [
+            ("grep", {"pattern": "SELECT", "path": "/"}),
+            ("glob", {"pattern": "*.sql", "path": "/"}),
+            ("ls", {"path": "/"}),
+        ]
+        self.assertEqual(app.run("Hi", [calls, "Done."]), "Done.")
+        self.assertEqual(["/a.sql" in result for result in app.results], [True] * 3)
 
     def test_its_file_tools_meet_the_rules_and_wake_skills(self):
         self.skill("sql", "---\ndescription: Write SQL.\npaths: '*.sql'\n---\nUse capitals.")

@@ -82,7 +82,7 @@ async fn judge_and_ask(
     let options = &attempt.conversation.options;
     let mapping = options.mapping_for(&check.call.name);
     let given = mapping.map_or_else(|| Ok(check.call.clone()), |mapping| mapping.to_rules(&check.call))?;
-    let is_named = mapping.is_some() || Policy::reads_input_of(&given.name);
+    let is_named = mapping.is_some() || Policy::is_standard_tool(&given.name);
     let when_unnamed =
         when_unnamed.or(options.unnamed_tools.map(|it| it.0)).filter(|_| !is_named).unwrap_or(Verdict::Ask);
 
