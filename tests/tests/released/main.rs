@@ -3,3 +3,4 @@
 
 #[path = "api-0.1/mod.rs"]
 mod api_0_1;
+mod saved_session;
