@@ -5,8 +5,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillrack::{
-    Approval, Budget, ErrorKind, HookOutcome, Invocation, OpenRequest, ToolCall, ToolContent, ToolDefinition,
-    Verdict,
+    Approval, Budget, Call, ErrorKind, HookOutcome, Invocation, OpenRequest, ToolCall, ToolContent,
+    ToolDefinition, Verdict,
 };
 
 use crate::object::Returned;
@@ -85,13 +85,23 @@ pub(crate) async fn after_step(
 }
 
 async fn answer(session: &skillrack::Session, call: &ToolCall, approval: Approval) -> Result<()> {
-    let is_for_call = |request: &OpenRequest| request.call_id == call.id && request.tool == call.name;
+    let is_for_call =
+        |request: &OpenRequest| request.tool_call() == *call || is_same_skill_call(request, call);
     let Some(request) = session.open_requests().into_iter().rfind(is_for_call) else { return Ok(()) };
     match session.answer(&request.id, approval).await {
         // If the skill has changed since the user was asked, the call asks again.
         Err(error) if error.kind() != ErrorKind::Stale => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// A request has a skill's call in its plain form, where the model may have left `args` out.
+fn is_same_skill_call(request: &OpenRequest, call: &ToolCall) -> bool {
+    let plain = |call: &ToolCall| {
+        let skill_call = Call::from_tool_input(&call.input).ok().filter(|_| call.name == "Skill")?;
+        Some((call.id.clone(), skill_call.name().to_owned(), skill_call.arguments().to_owned()))
+    };
+    plain(call).is_some_and(|call| Some(call) == plain(&request.tool_call()))
 }
 
 async fn skill_tool(session: &Session, call: ToolCall) -> Result<Returned> {

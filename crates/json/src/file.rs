@@ -91,6 +91,11 @@ impl JsonFile {
         self.text.trim().is_empty()
     }
 
+    /// Whether a word in lower case stands anywhere in the text, in any case. The text need not be JSON.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.text.to_lowercase().contains(word)
+    }
+
     /// Returns the whole file as a part.
     pub fn root(&self) -> JsonPart<'_> {
         JsonPart(&self.text)

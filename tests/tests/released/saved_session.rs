@@ -32,5 +32,5 @@ async fn format_1_opens_whole() {
             "{kept}"
         );
     }
-    assert_eq!(session.fire(HookEvent::Stop, json!({})).await.block, None, "its `once` hook has run");
+    assert_eq!(session.fire(HookEvent::Stop, json!({})).await.messages, [""; 0], "its `once` hook has run");
 }

@@ -247,7 +247,7 @@ async fn a_projects_hooks_stop_when_it_loses_its_trust() {
     assert_eq!(bash(&session, "ls").await, Verdict::Deny);
     store.distrust(sandbox.path("project")).unwrap();
     session.rack().reload().await;
-    assert_eq!(bash(&session, "ls").await, Verdict::Allow);
+    assert_eq!(bash(&session, "ls").await, Verdict::Ask, "the user now judges what the hook did");
 }
 
 #[tokio::test]

@@ -135,3 +135,16 @@ async fn an_answer_covers_neither_another_input_nor_a_later_run_nor_a_new_deny_r
     settings(&sandbox, json!({ "permissions": { "deny": ["Bash(make)"] } }));
     assert_eq!(restart(&sandbox, &session).await.check_tool(make("b")).await.decision.verdict, Verdict::Deny);
 }
+
+#[tokio::test]
+async fn approving_a_skills_command_for_the_session_allows_it_to_nobody_else() {
+    let sandbox = Sandbox::new();
+    for name in ["first", "second"] {
+        sandbox.skill("home", name, "", "!`make`");
+    }
+    let session = deferring(&sandbox).await;
+    session.answer(&question(&session, Call::by_user("first")).await.id, ForSession).await.unwrap();
+    assert!(session.dry_run(Call::by_user("first")).await.unwrap().commands[0].decision.is_allowed());
+    question(&session, Call::by_user("second")).await;
+    assert_eq!(session.check_tool(make("a")).await.decision.verdict, Verdict::Ask);
+}

@@ -187,3 +187,39 @@ async fn no_lost_key_lifts_a_restriction() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_guard_that_can_no_longer_run_lets_nothing_through_unasked() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("project", "own", &hooks(hook("PreToolUse", "echo ran >> log; exit 2")), "Go.");
+    let session = sandbox.rack().trust_project().open().await.unwrap().session();
+    inline(&session, Call::by_user("own")).await;
+    assert_eq!(
+        bash(&restart(&sandbox, &session).await, "ls").await,
+        Verdict::Ask,
+        "its project has lost its trust"
+    );
+    assert_eq!(read(&sandbox, "log"), "");
+
+    // Like most interpreters, this does not exit with 2 when its script is missing.
+    let header = hooks(hook("PreToolUse", r#"test -f "${CLAUDE_SKILL_DIR}/guard" || exit 1; exit 2"#));
+    let skill = HostSkill::new("mounted", skill_text(&header, "Go.")).file("guard", "");
+    let session = sandbox.rack().mount(Mount::skills("app", [skill])).open().await.unwrap().session();
+    inline(&session, Call::by_user("mounted")).await;
+    assert_eq!(bash(&restart(&sandbox, &session).await, "ls").await, Verdict::Deny, "its mount is gone");
+}
+
+#[tokio::test]
+async fn a_session_is_not_restored_in_a_weaker_sandbox() {
+    let sandbox = Sandbox::new();
+    let racks = [
+        sandbox.rack().open().await.unwrap(),
+        sandbox.rack().sandbox(skillrack::Sandbox::project()).open().await.unwrap(),
+        sandbox.rack().sandbox(skillrack::Sandbox::own_folders()).open().await.unwrap(),
+    ];
+    for (then, saved) in racks.iter().map(|rack| rack.session().save()).enumerate() {
+        for (today, rack) in racks.iter().enumerate() {
+            assert_eq!(rack.restore(&saved).await.is_ok(), today >= then, "from {then} to {today}");
+        }
+    }
+}

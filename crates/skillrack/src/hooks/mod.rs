@@ -41,6 +41,16 @@ pub(crate) struct ActiveHook {
     pub(crate) condition: Option<Rule>,
     /// For a `once` hook, its session's count.
     spent: Option<Arc<Once>>,
+    obstacle: Option<Obstacle>,
+}
+
+/// Why a registered hook can no longer run. A guard then lets nothing through unasked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Obstacle {
+    /// It names its skill's extracted files, which a restart has lost.
+    FilesGone,
+    /// Its skill has lost its trust.
+    Untrusted,
 }
 
 impl ActiveHook {
@@ -49,12 +59,16 @@ impl ActiveHook {
         let lookup = |name: &str| value_of(variables, name);
         let condition =
             hook.condition.as_ref().and_then(|text| Rule::parse_with(text, Origin::Option, &lookup).ok());
-        Arc::new(Self { hook, owner: owner.to_owned(), belongs_to, condition, spent: None })
+        Arc::new(Self { hook, owner: owner.to_owned(), belongs_to, condition, spent: None, obstacle: None })
     }
 
     /// Returns a copy that runs only until it has succeeded, if it is a `once` hook.
     pub(crate) fn counted_by(&self, spent: Arc<Once>) -> Arc<Self> {
         Arc::new(Self { spent: self.hook.once.then_some(spent), ..self.clone() })
+    }
+
+    pub(crate) fn held_up_by(self: Arc<Self>, obstacle: Option<Obstacle>) -> Arc<Self> {
+        Arc::new(Self { obstacle, ..Arc::unwrap_or_clone(self) })
     }
 
     /// Names it in a way that outlasts a reload and a restart.
@@ -69,6 +83,7 @@ pub(crate) fn without_repeats(hooks: Vec<Arc<ActiveHook>>) -> Vec<Arc<ActiveHook
         let does_the_same = |other: &Arc<ActiveHook>| {
             // A `once` hook may be used up, and then stands for no other.
             !other.hook.once
+                && other.obstacle.is_none()
                 && other.hook.action == one.hook.action
                 && other.belongs_to.skill() == one.belongs_to.skill()
         };

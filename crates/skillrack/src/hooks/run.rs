@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use super::env_file::EnvFile;
-use super::{ActiveHook, GUARD_EVENTS, HookHandler, HookOutcome, value_of, without_repeats};
+use super::{ActiveHook, GUARD_EVENTS, HookHandler, HookOutcome, Obstacle, value_of, without_repeats};
 use crate::types::Owner;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -26,6 +26,9 @@ const NOT_STARTED: [Option<i32>; 2] = [Some(126), Some(127)];
 /// Gives each hook the environment and the sandbox that its owner has.
 pub(crate) trait HookLauncher: Sync {
     fn executor_for(&self, owner: &Owner) -> HookExecutor;
+
+    /// Whether the owner is foreign code, which the host has confined.
+    fn is_set_apart(&self, owner: &Owner) -> bool;
 }
 
 pub(crate) struct HookExecutor {
@@ -90,8 +93,8 @@ impl Runner {
         };
         let mut outcome = HookOutcome::of(active, reply);
         outcome.env_scripts.extend((!env_script.is_empty()).then(|| (active.identity(), env_script)));
-        // The model's tools run unconfined, so they would be a way out of the mount's sandbox.
-        if active.belongs_to.skill().is_some_and(|skill| skill.sandbox.is_some()) {
+        // The model's tools run unconfined, so they would be a way out of its sandbox.
+        if occasion.launcher.is_set_apart(&active.belongs_to) {
             outcome.withdraw_consent();
         }
         outcome.errors.iter().for_each(|error| tracing::warn!("{error}"));
@@ -105,6 +108,15 @@ impl Runner {
         input: &Value,
         env_script: &mut Vec<u8>,
     ) -> HookReply {
+        match active.obstacle {
+            Some(Obstacle::FilesGone) => return not_started(active, "its skill's files are gone".into()),
+            Some(Obstacle::Untrusted) => {
+                let reason = format!("{} guards such calls, and may no longer run", active.owner);
+                let specific = json!({ "permissionDecision": "ask", "permissionDecisionReason": reason });
+                return HookReply::from_json(&json!({ "hookSpecificOutput": specific }));
+            }
+            None => {}
+        }
         let timeout = active.hook.timeout.unwrap_or(DEFAULT_TIMEOUT);
         match &active.hook.action {
             HookAction::Command { command, args, shell, background, .. } => {

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tracing::Instrument;
 
-use crate::hooks::{ActiveHook, HookOutcome, Occasion, variables_set_by, without_repeats};
+use crate::hooks::{ActiveHook, HookOutcome, Obstacle, Occasion, variables_set_by, without_repeats};
 use crate::launch::{Launcher, Surroundings};
 use crate::rack::Snapshot;
 use crate::state::{Conversation, HookResults, InvokedSkill, Permissions};
@@ -143,16 +143,18 @@ impl<'a> Hooks<'a> {
         let earlier =
             state.skills.iter().filter(|it| self.pending.is_none_or(|new| new.id.name != it.id.name));
         // A lock, or the loss of a project's trust, also reaches the hooks that are already registered.
-        let of_skills = earlier
-            .chain(self.pending)
-            .filter(|skill| self.conversation.capabilities_of_invoked(self.snapshot, &skill.id).keeps_hooks())
-            .flat_map(|skill| {
+        let of_skills = earlier.chain(self.pending).flat_map(|skill| {
+            let capabilities = self.conversation.capabilities_of_invoked(self.snapshot, &skill.id);
+            let asks_instead =
+                capabilities.has_lost_its_hooks_with_its_trust() && event == HookEvent::PreToolUse;
+            let counts = capabilities.keeps_hooks() || asks_instead;
+            skill.hooks.iter().filter(move |it| counts && it.hook.event == event).map(move |it| {
+                let lacks_files = skill.lacks_files_for(&it.hook).then_some(Obstacle::FilesGone);
                 skill
-                    .hooks
-                    .iter()
-                    .filter(|it| it.hook.event == event)
-                    .map(|it| skill.activate(it, self.snapshot))
-            });
+                    .activate(it, self.snapshot)
+                    .held_up_by(asks_instead.then_some(Obstacle::Untrusted).or(lacks_files))
+            })
+        });
         of_settings.chain(of_skills).collect()
     }
 }

@@ -80,6 +80,9 @@ fn open_project(limits: &mut Confinement, surroundings: &Surroundings) {
     limits.writable.extend(settings.sandbox.writable.iter().cloned());
     limits.closed.extend(home.iter().flat_map(|home| CREDENTIALS.map(|name| home.join(name))));
     limits.closed.extend(places.environment.claude_dir().map(|folder| folder.join(".credentials.json")));
+    limits
+        .closed
+        .extend(places.environment.get("CODEX_HOME").map(|folder| places.cwd.join(folder).join("auth.json")));
     limits.reopened.extend(settings.sandbox.reopened().cloned());
     limits.unix_sockets = settings.sandbox.unix_sockets;
 }

@@ -125,6 +125,11 @@ impl Executor for Launcher {
 }
 
 impl HookLauncher for Surroundings {
+    fn is_set_apart(&self, owner: &Owner) -> bool {
+        let by_mount = owner.skill().is_some_and(|skill| skill.sandbox.is_some());
+        by_mount || (self.places.is_a_tenants() && !matches!(owner, Owner::ManagedSettings))
+    }
+
     fn executor_for(&self, owner: &Owner) -> HookExecutor {
         let launcher = Launcher::with_purpose(self.clone(), owner.clone(), true);
         let may_export = owner.skill().is_none() && launcher.plan.sandbox.is_none();

@@ -49,7 +49,7 @@ pub(crate) struct Capabilities {
     /// A settings file with an error, which may have forbidden whatever would run.
     pub(crate) unreadable_settings: Option<PathBuf>,
     runs_hooks: bool,
-    /// Its mount has a sandbox. The model's tools are outside that, so its grants do not reach them.
+    /// Its mount has a sandbox, or its rack is a tenant's. The model's tools are outside that, so its grants do not reach them.
     is_confined: bool,
 }
 
@@ -106,6 +106,11 @@ impl Capabilities {
     /// Whether the hooks of an earlier invocation still run.
     pub(crate) fn keeps_hooks(&self) -> bool {
         self.standing != Standing::Untrusted && self.runs_hooks
+    }
+
+    /// Whether its hooks would run if it were trusted. No setting has turned them off.
+    pub(crate) fn has_lost_its_hooks_with_its_trust(&self) -> bool {
+        self.standing == Standing::Untrusted && self.runs_hooks
     }
 
     /// An untrusted skill's effects are left in, so that a dry run shows what trust would allow.

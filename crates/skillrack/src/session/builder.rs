@@ -135,7 +135,8 @@ impl SessionBuilder {
     ///
     /// [`DamagedSession`](crate::ErrorKind::DamagedSession), [`NewerVersion`](crate::ErrorKind::NewerVersion)
     /// or [`TooLarge`](crate::ErrorKind::TooLarge) if it cannot be read.
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if this builder sets another id, or lacks a filter.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if this builder sets another id or lacks a filter, or if
+    /// the rack has a weaker sandbox than the session had.
     pub async fn restore(self, saved: &str) -> Result<Session> {
         Ok(Session(Arc::new(restore::restore(self.rack, self.options, self.callbacks, saved).await?)))
     }

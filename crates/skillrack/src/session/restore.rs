@@ -17,7 +17,7 @@ pub(super) async fn restore(
     callbacks: Callbacks,
     text: &str,
 ) -> Result<Conversation> {
-    let Saved { options, filters, state, touched, woken, .. } = Saved::read(text)?;
+    let Saved { options, filters, sandbox, state, touched, woken, .. } = Saved::read(text)?;
     let refusal =
         |cause: &str| Error::new(ErrorKind::InvalidInput, format!("cannot restore the session: {cause}"));
     if !today.id.is_empty() && today.id != options.id {
@@ -25,6 +25,11 @@ pub(super) async fn restore(
     }
     if callbacks.filters.len() < filters {
         return Err(refusal("it had a filter").with_hint("give the builder its filters again".to_owned()));
+    }
+    if rack.0.places.sandbox.as_ref().map(|today| today.scope) < sandbox {
+        return Err(
+            refusal("it ran in a stricter sandbox").with_hint("give the rack its sandbox again".to_owned())
+        );
     }
     let awake = Touched::with_woken(&rack.0, woken);
     let conversation = Conversation::new(rack, options.updated_by(today), callbacks, state, awake);

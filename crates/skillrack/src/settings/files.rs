@@ -40,6 +40,8 @@ pub(crate) struct SettingsFile {
     pub(crate) is_on_disk: bool,
     pub(crate) contents: Option<Object>,
     pub(crate) faults: Vec<Diagnostic>,
+    /// It cannot be read, and might turn the sandbox on.
+    pub(crate) may_ask_for_sandbox: bool,
 }
 
 pub(crate) const MANAGED_PARTS: &str = "managed-settings.d";
@@ -110,12 +112,15 @@ impl Found<'_> {
         is_on_disk: bool,
         opened: Result<Option<JsonFile>, Diagnostic>,
     ) {
+        let parse = |file: &JsonFile| parse_settings(file, &path, level);
         let reading =
-            opened.and_then(|file| file.map(|file| parse_settings(&file, &path, level)).transpose());
+            opened.as_ref().map_err(Clone::clone).and_then(|file| file.as_ref().map(parse).transpose());
+        let may_ask_for_sandbox =
+            reading.is_err() && opened.ok().flatten().is_none_or(|file| file.mentions("sandbox"));
         let last_good = || self.previous.iter().find(|old| old.path == path)?.contents.as_ref();
         let Reading { contents, faults } =
             reading.map_or_else(|fault| Reading::broken(fault, last_good()), Option::unwrap_or_default);
-        self.files.push(SettingsFile { path, level, is_on_disk, contents, faults });
+        self.files.push(SettingsFile { path, level, is_on_disk, contents, faults, may_ask_for_sandbox });
     }
 }
 

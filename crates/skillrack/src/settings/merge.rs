@@ -147,6 +147,7 @@ impl Settings {
             }
             diagnostics.extend(found.into_iter().chain(harmless));
         }
+        settings.sandbox.is_enabled |= files.iter().any(|file| file.may_ask_for_sandbox);
         settings.apply_locks(hooks);
         if places.reads_files {
             settings.servers.find_managed_file(&places.environment);

@@ -52,6 +52,11 @@ pub(crate) struct Places {
 }
 
 impl Places {
+    /// Whether the rack's sandbox keeps all of its skills and settings to their own folders.
+    pub(crate) fn is_a_tenants(&self) -> bool {
+        self.sandbox.as_ref().is_some_and(|sandbox| sandbox.scope == crate::types::SandboxScope::OwnFolders)
+    }
+
     /// The folders that may hold a project's settings, weakest first. The home folder's are the user's.
     pub(crate) fn project_folders(&self) -> Vec<&Path> {
         let mut folders = vec![self.project_root.as_path(), self.cwd.as_path()];

@@ -59,6 +59,10 @@ impl SandboxSettings {
         if Fields::find(sandbox, "enabled").is_some() {
             let is_on = file.fields.boolean(sandbox, "enabled").unwrap_or(true);
             self.is_enabled = is_on || (self.is_enabled && !file.may_widen);
+        } else if Fields::find(sandbox, "enable").is_some() {
+            self.is_enabled = true;
+            let message = "`sandbox.enable` turns the sandbox on, but the key is `enabled`".to_owned();
+            file.fields.report(Severity::Warning, "bad-setting", message);
         }
         if let Some(filesystem) = file.fields.object(sandbox, "filesystem") {
             self.read_filesystem(filesystem, &mut file);

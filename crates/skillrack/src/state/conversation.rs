@@ -108,7 +108,7 @@ impl Conversation {
             &snapshot.setup.settings,
             self.limits(),
         )
-        .confined_if(skill.layer().mounted.mount.sandbox.is_some())
+        .confined_if(skill.layer().mounted.mount.sandbox.is_some() || self.core().places.is_a_tenants())
     }
 
     /// Does the same for a skill that was invoked earlier, and whose mount may since have changed or gone.
@@ -124,7 +124,7 @@ impl Conversation {
         };
         let mount = mount.map(|mount| mount.policy).unwrap_or_default();
         Capabilities::new(standing, mount, &snapshot.setup.settings, self.limits())
-            .confined_if(skill.sandbox_in(snapshot).is_some())
+            .confined_if(skill.sandbox_in(snapshot).is_some() || self.core().places.is_a_tenants())
     }
 
     /// Whether anything takes this session's audit events.

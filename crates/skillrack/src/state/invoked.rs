@@ -76,7 +76,6 @@ pub(crate) struct SkillFolder {
     pub(crate) is_extracted: bool,
     /// Keeps the extracted files on disk.
     #[serde(skip)]
-    #[expect(dead_code, reason = "it is held, not read")]
     pub(crate) lease: Option<Arc<ExtractedFolder>>,
 }
 
@@ -100,6 +99,15 @@ pub(crate) struct LoadedPrompt {
 }
 
 impl InvokedSkill {
+    /// Whether the hook names the skill's folder, and that could not be extracted again.
+    pub(crate) fn lacks_files_for(&self, hook: &Hook) -> bool {
+        let names_folder = || {
+            let text = hooks::written::as_written(hook).to_string();
+            ["CLAUDE_SKILL_DIR", "CLAUDE_PLUGIN_ROOT"].iter().any(|name| text.contains(name))
+        };
+        self.folder.is_extracted && self.folder.lease.is_none() && names_folder()
+    }
+
     pub(crate) fn activate(&self, registered: &RegisteredHook, snapshot: &Snapshot) -> Arc<ActiveHook> {
         // Outside plugins, hooks written for Claude Code find their skill's folder under this name.
         let root =

@@ -79,7 +79,7 @@ pub(crate) struct Approved {
 #[serde(deny_unknown_fields)]
 pub(crate) struct ApprovedRule {
     pub(crate) rule: String,
-    /// The name and digest of the skill whose command it was approved for. It ends when that skill changes.
+    /// The name and digest of the skill whose command it was approved for. It holds for that content alone.
     #[serde(deserialize_with = "stored::present")]
     pub(crate) for_skill: Option<(String, String)>,
 }

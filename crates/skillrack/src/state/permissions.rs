@@ -24,13 +24,13 @@ impl Permissions {
     }
 
     /// For the commands of the skill with this name and digest. What its earlier call in this turn granted
-    /// or removed does not change how this one goes, and an approval of its other versions does not count.
+    /// or removed does not change how this one goes, and an approval of a skill's command counts only here.
     pub(crate) fn for_commands_of(
         conversation: &Conversation,
         snapshot: &Arc<Snapshot>,
         skill: Option<(&str, Option<&str>)>,
     ) -> Self {
-        let (name, digest) = skill.unzip();
+        let name = skill.map(|(name, _)| name);
         let capabilities = |id| conversation.capabilities_of_invoked(snapshot, id);
         let (state, mut rules) = (conversation.state.lock(), Rules::default());
         for of_skill in state.turn.rules.iter().filter(|it| Some(&*it.skill.name) != name) {
@@ -40,10 +40,8 @@ impl Permissions {
             }
         }
         if snapshot.setup.settings.managed_rules_only.is_none() {
-            let is_outdated =
-                |(of, then): &(String, String)| Some(&**of) == name && Some(&**then) != digest.flatten();
-            let approved =
-                state.approved.rules.iter().filter(|it| !it.for_skill.as_ref().is_some_and(is_outdated));
+            let is_this = |(of, then): &(String, String)| Some((&**of, Some(&**then))) == skill;
+            let approved = state.approved.rules.iter().filter(|it| it.for_skill.as_ref().is_none_or(is_this));
             rules.allow.extend(approved.filter_map(|it| Rule::parse(&it.rule, Origin::User).ok()));
         }
         let trusted = state.skills.iter().filter(|it| capabilities(&it.id).standing == Standing::Trusted);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Options, State};
-use crate::types::{Error, ErrorKind, Result};
+use crate::types::{Error, ErrorKind, Result, SandboxScope, stored};
 
 const FORMAT: &str = "skillrack-session";
 const VERSION: u64 = 1;
@@ -19,6 +19,9 @@ pub(crate) struct Saved {
     pub(crate) options: Options,
     /// How many filters the host had given, which it must give again.
     pub(crate) filters: usize,
+    /// That of the rack. No rack with a weaker one may take the session, since its hooks would run there.
+    #[serde(deserialize_with = "stored::present")]
+    pub(crate) sandbox: Option<SandboxScope>,
     pub(crate) state: State,
     /// Relative to the working directory.
     pub(crate) touched: Vec<String>,
@@ -40,6 +43,7 @@ impl Saved {
             version: VERSION,
             options: conversation.options.clone(),
             filters: conversation.callbacks.filters.len(),
+            sandbox: conversation.core().places.sandbox.as_ref().map(|sandbox| sandbox.scope),
             state: conversation.state.lock().clone(),
             touched,
             woken,
