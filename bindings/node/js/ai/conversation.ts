@@ -1,7 +1,5 @@
 // Follows one conversation, or one fork, through the SDK's callbacks.
 
-import { isDeepStrictEqual } from "node:util";
-
 import { generateText, type Instructions, jsonSchema, type PrepareStepFunction, stepCountIs, type Tool, type ToolSet } from "ai";
 
 import type { Settings, SkillsOptions } from "../ai.js";
@@ -13,7 +11,7 @@ import { approvals, instructionsWith, newUserMessage, outputWith, plainOutput } 
 
 /** What the core says to do with a tool call. */
 type Step =
-  | { action: "run"; input: unknown; context: string[] }
+  | { action: "run"; input: unknown; isRewritten: boolean; context: string[] }
   | { action: "reply"; text: string; isError: boolean }
   | { action: "ask"; question: string }
   | { action: "fork"; invocation: { fork: Fork } };
@@ -113,7 +111,7 @@ export class Conversation {
     // Once a run has resumed, the SDK takes anything but a denial for a yes.
     if (step.action === "ask") return approval ? { type: "denied", reason: step.question } : this.#ask(step.question);
     if (step.action === "reply" && !isOurs) return { type: "denied", reason: step.text };
-    if (step.action === "run" && !this.#app.tools?.[tool]?.execute && !isDeepStrictEqual(step.input, input)) {
+    if (step.action === "run" && step.isRewritten && !this.#app.tools?.[tool]?.execute) {
       return { type: "denied", reason: "a hook changed its input, and the tool runs elsewhere" };
     }
     this.#decided.set(callId, decided);
@@ -166,11 +164,10 @@ export class Conversation {
     return {
       ...tool,
       execute: (given, options) => {
-        const { input, context } = this.#take(options.toolCallId).value as Step & { action: "run" };
+        const { input, isRewritten, context } = this.#take(options.toolCallId).value as Step & { action: "run" };
         const finish = (response: unknown): Promise<void> => this.#finish(name, input, options.toolCallId, response, context);
         // A schema may have turned the input into values that JSON cannot carry, such as dates.
-        const isUnchanged = isDeepStrictEqual(input, JSON.parse(JSON.stringify(given)));
-        return followedBy(execute.call(tool, isUnchanged ? given : input, options), finish);
+        return followedBy(execute.call(tool, isRewritten ? input : given, options), finish);
       },
       toModelOutput: async (result) => {
         const { added = [], output = null } = this.#amendments.get(result.toolCallId) ?? {};
