@@ -14,5 +14,5 @@ mod tests;
 pub use catalog::{Catalog, Loss, Skill};
 pub use layer::{Layer, Placement};
 pub use order::Sortable;
-pub use paths::TouchedPath;
+pub use paths::{TouchedPath, TouchedText};
 pub use record::Record;

@@ -22,6 +22,17 @@ impl TouchedPath {
     }
 }
 
+/// Many touched paths as one text. One search of it rules most skills out.
+#[derive(Clone, Debug)]
+pub struct TouchedText(String);
+
+impl TouchedText {
+    /// Joins the paths.
+    pub fn of<'a>(paths: impl Iterator<Item = &'a TouchedPath>) -> Self {
+        Self(paths.map(|TouchedPath(path)| path.as_str()).collect::<Vec<_>>().join("\n"))
+    }
+}
+
 /// A skill's patterns. Compiling them costs far more than reading the skill, so that waits until a
 /// path holds the literal text of one of them.
 #[derive(Debug)]
@@ -43,8 +54,16 @@ impl Condition {
         }
     }
 
+    pub(crate) fn may_match(&self, TouchedText(text): &TouchedText) -> bool {
+        self.has_a_literal_in(text)
+    }
+
+    fn has_a_literal_in(&self, text: &str) -> bool {
+        self.literals.iter().any(|literal| text.contains(literal.as_str()))
+    }
+
     pub(crate) fn matches(&self, patterns: &[String], TouchedPath(path): &TouchedPath) -> bool {
-        if !self.literals.iter().any(|literal| path.contains(literal.as_str())) {
+        if !self.has_a_literal_in(path) {
             return false;
         }
         let compile = || builder(patterns, |_, _| {}).build().unwrap_or_else(|_| Gitignore::empty());

@@ -10,7 +10,7 @@ use skillrack_model::text::normal_form;
 use skillrack_model::{Diagnostic, Header, allows_implicit_invocation};
 use skillrack_sdk::Entry;
 
-use crate::paths::{Condition, TouchedPath};
+use crate::paths::{Condition, TouchedPath, TouchedText};
 
 /// A skill as its source listed it, with its header read. Catalogs share it until the skill changes.
 ///
@@ -97,6 +97,11 @@ impl Record {
     /// Whether touching `path` wakes the skill.
     pub fn wakes_on(&self, path: &TouchedPath) -> bool {
         self.condition.as_ref().is_some_and(|condition| condition.matches(&self.header.paths, path))
+    }
+
+    /// Returns false if none of these files can wake it.
+    pub fn may_wake_on(&self, files: &TouchedText) -> bool {
+        self.condition.as_ref().is_some_and(|condition| condition.may_match(files))
     }
 
     /// Returns the header's flag.

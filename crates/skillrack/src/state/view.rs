@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use skillrack_catalog::TouchedPath;
+use skillrack_catalog::{TouchedPath, TouchedText};
 use skillrack_permission::{Origin, Policy, Rules, SkillNames, Verdict};
 
 use super::Conversation;
@@ -61,8 +61,10 @@ impl View {
             return Vec::new();
         }
         let conditional = self.snapshot.catalog.conditional().chain(self.overlay.conditional());
-        let matching =
-            conditional.filter(|skill| files.iter().any(|(file, touched)| wakes(skill, file, touched)));
+        let all = TouchedText::of(files.iter().map(|(_, touched)| touched));
+        let matching = conditional
+            .filter(|skill| skill.record.may_wake_on(&all))
+            .filter(|skill| files.iter().any(|(file, touched)| wakes(skill, file, touched)));
         let new: Vec<_> =
             matching.map(|skill| &skill.name).filter(|name| !self.woken.contains(*name)).cloned().collect();
         if !new.is_empty() {
