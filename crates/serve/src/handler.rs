@@ -27,8 +27,8 @@ type Answer<T> = Result<T, ErrorData>;
 
 #[derive(Clone)]
 pub(crate) struct Handler {
-    served: Arc<ServedSkills>,
-    extension: Arc<Extension>,
+    pub(crate) served: Arc<ServedSkills>,
+    pub(crate) extension: Arc<Extension>,
     /// Where invocations go if they can run commands.
     owner: Option<WorkSender>,
 }
@@ -60,7 +60,10 @@ impl Handler {
 
 impl ListRequest {
     fn new(params: Option<PaginatedRequestParams>, context: &Context) -> Self {
-        let (cursor, client) = (params.and_then(|params| params.cursor), context.client_info());
+        Self::of_client(params.and_then(|params| params.cursor), context.client_info().as_ref())
+    }
+
+    pub(crate) fn of_client(cursor: Option<String>, client: Option<&Implementation>) -> Self {
         Self { cursor, is_from_skillrack: client.is_some_and(|client| client.name == NAME) }
     }
 

@@ -10,4 +10,5 @@ mod http;
 mod own_source;
 #[cfg(feature = "peer-tests")]
 mod peers;
+mod shortcut;
 mod tools;

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use rmcp::model::{Skill as Entry, SkillFrontmatter, SkillResource, SkillResources, sha256_digest};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 use skillrack::{Session, Skill};
 use skillrack_model::{normalised, read_skill, strict_header_json};
@@ -24,8 +25,8 @@ pub(crate) struct Manifest {
     pub(super) files: Vec<File>,
     /// The text may differ at every read, so no digest is given out.
     is_dynamic: bool,
-    /// The length of its entry as JSON.
-    json_bytes: usize,
+    /// Its entry, ready to send.
+    json: Box<RawValue>,
 }
 
 pub(super) struct File {
@@ -56,16 +57,21 @@ impl Manifest {
             // A file may have grown since it was listed.
             check_size(files.iter().map(|file| file.resource.size).sum())?;
         }
-        let mut manifest = Self { frontmatter, root, files, is_dynamic: skill.is_volatile(), json_bytes: 0 };
+        let mut manifest =
+            Self { frontmatter, root, files, is_dynamic: skill.is_volatile(), json: Box::default() };
         let entry = manifest.entry();
         // One invalid entry would fail its whole page.
         entry.validate().map_err(Fault::in_skill)?;
-        manifest.json_bytes = serde_json::to_vec(&entry).map_err(Fault::in_skill)?.len();
+        manifest.json = to_raw_value(&entry).map_err(Fault::in_skill)?;
         Ok((manifest, text))
     }
 
+    pub(crate) fn json(&self) -> &RawValue {
+        &self.json
+    }
+
     pub(super) fn weight(&self) -> usize {
-        self.json_bytes
+        self.json.get().len()
     }
 
     pub(crate) fn entry(&self) -> Entry {
@@ -84,7 +90,7 @@ impl Manifest {
 
 impl PartialEq for Manifest {
     fn eq(&self, other: &Self) -> bool {
-        self.entry() == other.entry()
+        self.json.get() == other.json.get()
     }
 }
 

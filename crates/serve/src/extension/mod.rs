@@ -103,7 +103,7 @@ impl Extension {
     }
 
     /// Returns a page of them, and the cursor of the next.
-    async fn manifests(
+    pub(crate) async fn manifests(
         &self,
         request: ListRequest,
     ) -> Result<(Vec<Arc<Manifest>>, Option<String>), ErrorData> {

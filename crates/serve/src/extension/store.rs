@@ -182,7 +182,7 @@ impl Weighter<String, Bytes> for BySize {
 
 impl Weighter<String, Arc<CachedManifest>> for BySize {
     fn weight(&self, _: &String, kept: &Arc<CachedManifest>) -> u64 {
-        // As values an entry takes more than as JSON, and paths and stamps take about as much again.
+        // The entry is kept as JSON and as values, and paths and stamps take about as much again.
         (OVERHEAD
             + kept.outcome.as_ref().map_or_else(|fault| fault.cause.len(), |manifest| 3 * manifest.weight()))
             as u64

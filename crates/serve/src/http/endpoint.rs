@@ -17,7 +17,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::time::timeout;
 
-use super::AllowedClients;
+use super::{AllowedClients, shortcut};
 use crate::handler::Handler;
 use crate::served_skills::ServedSkills;
 use crate::{MAX_REQUEST_BYTES, notices};
@@ -31,7 +31,7 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 
 pub(super) struct Endpoint {
-    served: Arc<ServedSkills>,
+    handler: Handler,
     access: AllowedClients,
     /// It checks `Host` and `Origin` before all else.
     mcp: StreamableHttpService<Handler, NeverSessionManager>,
@@ -44,9 +44,10 @@ impl Endpoint {
             .with_json_response(true)
             .with_allowed_hosts(access.hosts.iter().map(Authority::to_string))
             .with_allowed_origins(access.hosts.iter().flat_map(origins));
-        let handler = Handler::new(served.clone(), None);
-        let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
-        Self { served, access, mcp }
+        let handler = Handler::new(served, None);
+        let for_rmcp = handler.clone();
+        let mcp = StreamableHttpService::new(move || Ok(for_rmcp.clone()), Arc::default(), config);
+        Self { handler, access, mcp }
     }
 
     pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
@@ -66,7 +67,13 @@ impl Endpoint {
             Ok(body) => body,
             Err((status, message)) => return plain(status, &message),
         };
-        let mut response = self.mcp.handle(Request::from_parts(head, Full::new(body))).await;
+        if let Some(json) = shortcut::answer(&self.handler, &self.access.hosts, &head, &body).await {
+            let mut response = Response::new(Full::from(json).boxed());
+            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            return response;
+        }
+        // Boxed, or the shortcut would pay for moving this large future.
+        let mut response = Box::pin(self.mcp.handle(Request::from_parts(head, Full::new(body)))).await;
         // rmcp has this stream only with sessions, which list changes have no need of.
         if wants_notices && response.status() == StatusCode::METHOD_NOT_ALLOWED {
             response = self.notices();
@@ -82,7 +89,7 @@ impl Endpoint {
 
     fn notices(&self) -> Response {
         const COMMENT: &str = ":\n\n";
-        let events = stream::unfold(self.served.changes(), |mut changes| async move {
+        let events = stream::unfold(self.handler.served.changes(), |mut changes| async move {
             match timeout(KEEP_ALIVE, changes.changed()).await {
                 Ok(changed) => changed.ok().map(|()| (notices::EVENTS, changes)),
                 Err(_quiet) => Some((COMMENT, changes)),

@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod listener;
+mod shortcut;
 mod token;
 
 use std::fmt;
