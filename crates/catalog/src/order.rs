@@ -10,8 +10,8 @@ use crate::Record;
 /// A record that sorts into its place in a layer: skills before commands, then by the source's order,
 /// then by name as a dictionary would, and last by key.
 pub struct Sortable {
-    /// Built once, so that nearly every comparison is one of plain bytes.
-    rank: Vec<u8>,
+    /// The start of its [`rank`], so that nearly every comparison is one of plain bytes.
+    start: [u8; 24],
     record: Arc<Record>,
 }
 
@@ -21,11 +21,9 @@ const PUNCTUATION: &[u8] = b" _-,;:!?.";
 impl Sortable {
     /// Works out a record's place. No two records of a source have the same one.
     pub fn new(record: Arc<Record>) -> Self {
-        let mut rank = Vec::with_capacity(5 + record.name.len());
-        rank.push(u8::from(record.entry.kind == Kind::Command));
-        rank.extend(record.entry.order.to_be_bytes());
-        rank.extend(record.name.bytes().map(weight));
-        Self { rank, record }
+        let mut start = [0; _];
+        start.iter_mut().zip(rank(&record)).for_each(|(place, byte)| *place = byte);
+        Self { start, record }
     }
 
     /// Returns the records in order. That is quick if they nearly are.
@@ -37,7 +35,8 @@ impl Sortable {
 
 impl Ord for Sortable {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.rank.cmp(&other.rank).then_with(|| self.record.entry.key.cmp(&other.record.entry.key))
+        let by_rank = self.start.cmp(&other.start).then_with(|| rank(&self.record).cmp(rank(&other.record)));
+        by_rank.then_with(|| self.record.entry.key.cmp(&other.record.entry.key))
     }
 }
 
@@ -54,6 +53,11 @@ impl PartialEq for Sortable {
 }
 
 impl Eq for Sortable {}
+
+fn rank(record: &Record) -> impl Iterator<Item = u8> {
+    let kind = [u8::from(record.entry.kind == Kind::Command)];
+    kind.into_iter().chain(record.entry.order.to_be_bytes()).chain(record.name.bytes().map(weight))
+}
 
 fn weight(byte: u8) -> u8 {
     if byte.is_ascii_alphanumeric() {

@@ -57,3 +57,12 @@ fn the_program_takes_the_message() {
     assert!(prompt(&[]).stdout.contains("totals") && !prompt(&[]).stdout.contains(ABOUT));
     assert!(prompt(&["--for", MESSAGE]).stdout.contains(ABOUT));
 }
+
+#[tokio::test]
+async fn long_names_with_one_start_are_still_listed_as_in_a_dictionary() {
+    let sandbox = Sandbox::new();
+    let names = ["", "_b", "-a", "A", "b", "C"].map(|end| format!("a-name-whose-start-is-very-long{end}"));
+    names.iter().for_each(|name| describe(&sandbox, name, "A chore."));
+    let listing = open(&sandbox).await.listing(Budget::width(9_000));
+    assert_eq!(Vec::from_iter(listing.entries.iter().map(|entry| entry.name.clone())), names);
+}
