@@ -7,7 +7,7 @@ use crate::{Args, Task, dist, packages};
 
 pub const TASK: Task = Task {
     name: "bench",
-    options: "[listing] [limits] [search] [pool] [session] [reload] [isolation] [http] [bindings]",
+    options: "[PART]...",
     about: "Measure target/dist beside the floor and its peers; fails if a target is missed",
     run,
 };
@@ -21,7 +21,13 @@ fn run(mut args: Args) -> Result<()> {
         packages::build(&workspace, &release, Profile::Release)?;
     }
     let built = Artifacts::build(Profile::Release, |cargo| {
-        cargo.args(["--locked", "--package=skillrack-bench", "--features=semantic"])
+        let bench = [
+            "--package=skillrack-bench",
+            "--features=skillrack-bench/semantic",
+            "--bin=skillrack-bench",
+            "--bin=peer",
+        ];
+        dist::select(cargo).args(bench)
     })?;
     let mut bench = std::process::Command::new(built.executable("skillrack-bench")?);
     workspace::run(bench.arg(release.folder).arg(workspace.target.join("bench")).args(parts))

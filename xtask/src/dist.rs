@@ -2,6 +2,7 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -41,12 +42,7 @@ fn run(mut args: Args) -> Result<()> {
 pub fn build(workspace: &Workspace, profile: Profile) -> Result<Dist> {
     let standard = STANDARD_SOURCES.map(|id| (id, "lib/skillrack"));
     let sources = [standard.as_slice(), &EXTRA_SOURCES.map(|id| (id, "extra"))].concat();
-    let artifacts = Artifacts::build(profile, |cargo| {
-        // The default feature `linked` would compile the sources into the binary.
-        cargo.args(["--locked", "--no-default-features", "--package=skillrack-cli", "--bin=skillrack"]);
-        cargo.arg("--features=skillrack-cli/semantic");
-        cargo.args(sources.iter().flat_map(|(id, _)| source_arguments(id)))
-    })?;
+    let artifacts = Artifacts::build(profile, select)?;
 
     let folder = workspace.target.join(match profile {
         Profile::Debug => "dist-debug",
@@ -61,6 +57,14 @@ pub fn build(workspace: &Workspace, profile: Profile) -> Result<Dist> {
         install::document(&workspace.root.join(name), &folder.join(name))?;
     }
     Ok(Dist { folder, binary })
+}
+
+/// Selects the program and the libraries. A build that adds to this shares their compiled dependencies.
+pub fn select(cargo: &mut Command) -> &mut Command {
+    // The default feature `linked` would compile the sources into the binary.
+    cargo.args(["--locked", "--no-default-features", "--package=skillrack-cli", "--bin=skillrack"]);
+    cargo.arg("--features=skillrack-cli/semantic");
+    cargo.args(STANDARD_SOURCES.into_iter().chain(EXTRA_SOURCES).flat_map(source_arguments))
 }
 
 /// Selects the shared library of one of the workspace's sources, for `cargo build`.

@@ -16,14 +16,12 @@ pub const TASK: Task = Task {
     run,
 };
 
-const FEATURES: [&str; 6] = [
+const FEATURES: [&str; 5] = [
     "skillrack-exec/peer-tests",
     "skillrack-render/peer-tests",
     "skillrack-source-mcp/peer-tests",
     "skillrack-tests/peer-tests",
     "skillrack-loader/slow-tests",
-    // As in `cargo xtask test`, so that the dependencies are not compiled again.
-    "skillrack-tests/semantic",
 ];
 
 /// The name of each test behind those features holds one of these.

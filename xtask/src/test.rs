@@ -14,7 +14,7 @@ pub const TASK: Task = Task {
     run,
 };
 
-const SELECTION: [&str; 3] = ["--workspace", "--locked", "--features=skillrack-tests/semantic"];
+const SELECTION: [&str; 2] = ["--workspace", "--locked"];
 
 fn run(args: Args) -> Result<()> {
     args.finish()?;
