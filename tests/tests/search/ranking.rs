@@ -123,3 +123,20 @@ async fn a_task_that_names_a_file_favours_the_skill_for_its_kind() {
     assert_eq!(names(&session.search(Caller::Model, &task.replace('.', " "), 1).await), ["finance"]);
     assert_eq!(names(&session.search(Caller::Model, task, 1).await), ["pdf"]);
 }
+
+#[tokio::test]
+async fn a_ranker_with_small_scores_and_no_floor_still_suggests_for_a_task() {
+    struct Timid;
+    impl Ranker for Timid {
+        fn rank<'a>(&'a self, _request: RankRequest<'a>) -> BoxFuture<'a, Result<Vec<(usize, f32)>, String>> {
+            Box::pin(async { Ok(vec![(1, 0.02)]) })
+        }
+    }
+    let sandbox = shelf();
+    let session = sandbox.rack().ranker(Timid).open().await.unwrap().session();
+    assert_eq!(
+        names(&session.suggest("Please extract the totals from these PDF invoices").await),
+        ["migrate"]
+    );
+    assert!(session.suggest("Thanks, that is all for today").await.is_empty());
+}

@@ -47,6 +47,9 @@ pub(super) fn take_standard_streams() -> io::Result<(File, File)> {
     use std::os::fd::AsFd;
     let (input, output) =
         (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
+    // With the usual 64 KiB, a large listing keeps waiting for the host. The system may refuse more.
+    #[cfg(target_os = "linux")]
+    let _ = nix::fcntl::fcntl(&output, nix::fcntl::FcntlArg::F_SETPIPE_SZ(1 << 20));
     nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
     nix::unistd::dup2_stdout(io::stderr())?;
     Ok((input.into(), output.into()))

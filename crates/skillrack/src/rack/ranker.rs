@@ -52,7 +52,8 @@ pub trait Ranker: Send + Sync {
     fn rank<'a>(&'a self, request: RankRequest<'a>) -> BoxFuture<'a, Result<Vec<(usize, f32)>, String>>;
 
     /// Returns the least score that is worth a [suggestion](crate::Session::suggest), if this ranker
-    /// has a scale of its own. By default, the floor of the built-in scores holds.
+    /// has a scale of its own. By default there are suggestions if its best score, or the best
+    /// built-in one, reaches the built-in floor.
     fn floor(&self) -> Option<f32> {
         None
     }

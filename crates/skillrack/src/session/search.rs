@@ -73,9 +73,13 @@ async fn rank_by_host(
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut seen = HashSet::default();
     ranked.retain(|(index, _)| seen.insert(*index));
+    // The ranker's scale is not known, but the built-in scores tell a task from small talk.
+    let is_a_task = built_in.iter().any(|score| *score >= scores.floor);
+    let is_on_a_lower_scale = is_a_task && ranked.first().is_some_and(|(_, best)| *best < scores.floor);
+    let floor = ranker.floor().unwrap_or(if is_on_a_lower_scale { f32::MIN } else { scores.floor });
     let hit = |(index, score): (usize, f32)| Some(Hit { skill: skills.get(index)?.clone(), score });
     let hits = ranked.into_iter().filter_map(hit).take(limit).collect();
-    Some(Ranking { hits, floor: ranker.floor().unwrap_or(scores.floor) })
+    Some(Ranking { hits, floor })
 }
 
 /// Judging every match would cost more than ranking, so this takes the best and widens if too few are left.
