@@ -25,7 +25,7 @@ fn frozen_library(shelf: &Shelf, edits: &[(&str, &str, &str)]) -> PathBuf {
 /// other's returns.
 fn later_host_and_library(shelf: &Shelf) -> (PathBuf, PathBuf) {
     let outside = Outside::new();
-    for path in ["Cargo.toml", "crates/abi", "crates/sdk", "crates/loader"] {
+    for path in ["Cargo.toml", "crates/abi", "crates/sdk", "crates/process", "crates/loader"] {
         outside.copy(path, path);
     }
     let manifest = std::fs::read_to_string(outside.path("Cargo.toml")).unwrap();
