@@ -15,11 +15,24 @@ function camelCased(value: unknown): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(camelCased);
   const result: Record<string, unknown> = {};
-  for (const [key, inner] of Object.entries(value)) {
-    const name = key.includes("_") ? key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()) : key;
-    result[name] = VERBATIM.has(key) ? inner : camelCased(inner);
+  for (const key in value) {
+    const inner = (value as Record<string, unknown>)[key];
+    result[camelCase(key)] = typeof inner !== "object" || VERBATIM.has(key) ? inner : camelCased(inner);
   }
   return result;
+}
+
+/** A list of thousands of skills has the same few keys in each. */
+const camelCaseOf = new Map<string, string>();
+const MAX_KEPT_KEYS = 1000;
+
+function camelCase(key: string): string {
+  let name = camelCaseOf.get(key);
+  if (name === undefined) {
+    name = key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+    if (camelCaseOf.size < MAX_KEPT_KEYS) camelCaseOf.set(key, name);
+  }
+  return name;
 }
 
 /** Renames an object's own keys, and none inside it. A callback is asked for with `true`, so a misspelt one is refused. */
