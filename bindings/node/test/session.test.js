@@ -91,3 +91,11 @@ test("a fork runs on an agent in JavaScript, under its own grants", async (t) =>
   assert.deepEqual([result.text, result.tokens], ["Explore true,false", 7]);
   assert.equal(await verdict(session, "make"), "ask");
 });
+
+test("an adapter's approval answers its own call, though two have one id", async (t) => {
+  const { handle } = (await new Folders(t).open()).session({ deferApprovals: true });
+  const step = async (command, approval) =>
+    (await handle.value("before_step", { tool: "Bash", input: { command }, callId: "1", approval })).action;
+  assert.deepEqual([await step("make a"), await step("make b")], ["ask", "ask"]);
+  assert.deepEqual([await step("make a", true), await step("make b")], ["run", "ask"]);
+});
