@@ -53,6 +53,9 @@ async fn every_command_and_hook_goes_to_it_and_none_runs_here() {
         Program::Sh("touch background-hook".into()),
         Program::Sh("touch change-hook".into()),
     ];
-    assert_eq!(*recorder.programs.lock().unwrap(), expected);
+    // An event's hooks run side by side, so they come in any order.
+    let programs = recorder.programs.lock().unwrap();
+    assert_eq!(programs.len(), expected.len(), "{programs:?}");
+    assert!(expected.iter().all(|program| programs.contains(program)), "{programs:?}");
     assert_eq!(std::fs::read_dir(sandbox.path("project")).unwrap().count(), 0);
 }
