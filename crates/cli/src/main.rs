@@ -32,6 +32,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    skillrack_process::withhold_own_streams();
     skillrack::serve_if_child();
     commands::completions::answer_shell();
     let (command, options) = match parse() {

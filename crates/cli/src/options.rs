@@ -137,8 +137,7 @@ impl Options {
         builder = self.skills_dir.iter().fold(builder, RackBuilder::skills_dir);
         builder = self.plugin_dir.iter().fold(builder, RackBuilder::plugin_dir);
         builder = self.provider.iter().map(ProviderArgument::mount).fold(builder, RackBuilder::mount);
-        // On Windows a child cannot yet keep a library's printing out of its answers.
-        builder = builder.isolate_libraries(cfg!(unix));
+        builder = builder.isolate_libraries(true);
         if let Ok(program) = own_program::path() {
             builder = builder.isolation_program(program);
         }

@@ -6,5 +6,5 @@ use std::path::PathBuf;
 /// On Linux the path stays this very build, even if skillrack is upgraded under a running `serve`.
 pub fn path() -> io::Result<PathBuf> {
     let running = PathBuf::from("/proc/self/exe");
-    if running.exists() { Ok(running) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") && running.exists() { Ok(running) } else { std::env::current_exe() }
 }

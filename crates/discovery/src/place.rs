@@ -31,7 +31,7 @@ impl Place {
 
     /// Follows every link in `path`, and refuses a result outside `boundary`.
     pub fn resolve(path: PathBuf, boundary: Option<&Path>) -> Result<Self, Problem> {
-        let real = fs::canonicalize(&path).map_err(|error| problem::broken_link(&path, &error))?;
+        let real = dunce::canonicalize(&path).map_err(|error| problem::broken_link(&path, &error))?;
         match boundary {
             Some(boundary) if !real.starts_with(boundary) => Err(problem::escapes(&path, &real, boundary)),
             _ => Ok(Self { real: (real != path).then_some(real), path }),

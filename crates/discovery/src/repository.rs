@@ -41,5 +41,5 @@ fn linked_git_dir(root: &Path) -> Option<PathBuf> {
 
 fn shared_with_worktree(git_dir: &Path) -> Option<PathBuf> {
     let text = read_text(&git_dir.join("commondir"), MAX_POINTER_BYTES).ok()?;
-    git_dir.join(text.trim()).canonicalize().ok()
+    dunce::canonicalize(git_dir.join(text.trim())).ok()
 }

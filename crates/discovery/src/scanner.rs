@@ -124,7 +124,7 @@ impl<'a> Scanner<'a> {
 
     /// Keeps later scans from descending into this folder.
     pub(crate) fn exclude(&mut self, folder: &Path) {
-        self.excluded.extend(folder.canonicalize());
+        self.excluded.extend(dunce::canonicalize(folder));
     }
 
     pub(crate) fn next_output(&mut self, kind: Kind) -> Output<'a> {

@@ -19,7 +19,7 @@ impl Tree {
     /// Creates a tree of what [`add`](Self::add) takes.
     pub fn new(items: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let tree = Self { root: folder.path().canonicalize().unwrap(), _folder: folder };
+        let tree = Self { root: dunce::canonicalize(folder.path()).unwrap(), _folder: folder };
         items.iter().for_each(|item| tree.add(item));
         tree
     }

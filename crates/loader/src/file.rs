@@ -39,7 +39,7 @@ pub(crate) struct LibraryFile {
 
 impl LibraryFile {
     pub(crate) fn open(path: &Path) -> Result<Self, Cause> {
-        let real_path = fs::canonicalize(path)?;
+        let real_path = dunce::canonicalize(path)?;
         // Opening a FIFO would wait for a writer.
         if !fs::metadata(&real_path)?.is_file() {
             return Err(Cause::NotAFile);

@@ -29,7 +29,7 @@ pub use unix::find_program;
 #[cfg(windows)]
 use windows::Family;
 #[cfg(windows)]
-pub use windows::find_program;
+pub use windows::{find_program, withhold_own_streams};
 
 /// A process and its descendants, which are all killed when this is dropped.
 ///

@@ -34,7 +34,7 @@ impl Checkout {
     /// Returns `None` unless a whole checkout is there.
     pub fn open(folder: &Path) -> Option<Self> {
         let index: Index = serde_json::from_slice(&fs::read(folder.join(INDEX_FILE)).ok()?).ok()?;
-        let files = folder.join(FILES_FOLDER).canonicalize().ok()?;
+        let files = dunce::canonicalize(folder.join(FILES_FOLDER)).ok()?;
         (index.version == FORMAT_VERSION).then_some(Self { files, manifest: Manifest::read(folder), index })
     }
 
@@ -52,7 +52,7 @@ impl Checkout {
             return None;
         }
         let path = key.split('/').fold(self.files.clone(), |path, part| path.join(part));
-        let behind_link = || self.index.revisions.get(&self.key(&path.parent()?.canonicalize().ok()?)?);
+        let behind_link = || self.index.revisions.get(&self.key(&dunce::canonicalize(path.parent()?).ok()?)?);
         let revision = self.index.revisions.get(folder).or_else(behind_link)?;
         Some((path, revision))
     }
@@ -75,7 +75,7 @@ impl Checkout {
 
 /// Makes freshly written files safe to read, and writes their index and manifest.
 pub(crate) fn seal(folder: &Path, tree: &Tree) -> io::Result<()> {
-    let files = folder.join(FILES_FOLDER).canonicalize()?;
+    let files = dunce::canonicalize(folder.join(FILES_FOLDER))?;
     let skill_folders = tree.ids.keys().map(|path| split(path)).filter(|(_, name)| is_skill_file(name));
     // A skill's content is its folder, and whatever the links in it lead to.
     let mut contents: BTreeMap<&str, Vec<&str>> = skill_folders
@@ -86,7 +86,7 @@ pub(crate) fn seal(folder: &Path, tree: &Tree) -> io::Result<()> {
     for link in find_links(&files)? {
         let is_relative = fs::read_link(&link)?.is_relative();
         let target =
-            link.canonicalize().ok().filter(|_| is_relative).and_then(|real| relative(&files, &real));
+            dunce::canonicalize(&link).ok().filter(|_| is_relative).and_then(|real| relative(&files, &real));
         let Some(target) = target else {
             bad_links.push(link);
             continue;

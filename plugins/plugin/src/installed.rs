@@ -145,7 +145,7 @@ fn choose(installs: Installs, project: Option<&Path>) -> Option<Install> {
     };
     let encloses = |folder: &Path| {
         project.is_some_and(|project| {
-            let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+            let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
             project.starts_with(folder)
                 || project.starts_with(&real)
                 || repository::in_main_checkout(project).starts_with(repository::in_main_checkout(&real))

@@ -78,7 +78,7 @@ impl Marketplace {
         let (Some(root), Some(source)) = (&self.local_root, entry.relative_source()) else { return Ok(None) };
         let base = if source.starts_with('.') { root.clone() } else { root.join(&self.plugin_root) };
         let folder: PathBuf = base.join(source).components().collect();
-        if let (Ok(real), Ok(real_root)) = (folder.canonicalize(), root.canonicalize())
+        if let (Ok(real), Ok(real_root)) = (dunce::canonicalize(&folder), dunce::canonicalize(root))
             && !real.starts_with(real_root)
         {
             let message = format!("the plugin's source {source:?} is outside its marketplace");

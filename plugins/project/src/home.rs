@@ -12,14 +12,14 @@ pub(crate) struct Home<'a> {
 impl<'a> Home<'a> {
     /// Prepares to test `start` and the folders above it.
     pub fn new(home: Option<&'a Path>, start: &Path) -> Self {
-        let real = home.and_then(|home| home.canonicalize().ok());
-        let start_has_links = real.is_some() && start.canonicalize().is_ok_and(|real| real != start);
+        let real = home.and_then(|home| dunce::canonicalize(home).ok());
+        let start_has_links = real.is_some() && dunce::canonicalize(start).is_ok_and(|real| real != start);
         Self { written: home, real, start_has_links }
     }
 
     pub fn is(&self, folder: &Path) -> bool {
         self.written == Some(folder)
             || self.real.as_deref() == Some(folder)
-            || (self.start_has_links && folder.canonicalize().ok() == self.real)
+            || (self.start_has_links && dunce::canonicalize(folder).ok() == self.real)
     }
 }

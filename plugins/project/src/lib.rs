@@ -72,7 +72,7 @@ impl Options {
         // Started in the home folder there is no level, and a nested folder is a project of its own.
         let nested = || path.ancestors().find(|folder| folder.parent() == Some(dir));
         let project = project.map(PathBuf::as_path).or_else(nested).unwrap_or(dir);
-        Some(project.canonicalize().unwrap_or_else(|_| project.to_owned()))
+        Some(dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned()))
     }
 }
 
@@ -153,7 +153,7 @@ impl SkillSource for ProjectSource {
         // A link may have appeared since the listing.
         let path = Path::new(key);
         if let Some(boundary) = self.options.boundary(path)
-            && let Ok(real) = path.canonicalize()
+            && let Ok(real) = dunce::canonicalize(path)
             && !(real.starts_with(&boundary)
                 && real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")))
         {

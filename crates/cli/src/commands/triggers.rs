@@ -122,7 +122,7 @@ fn owner_of<'a>(file: &Path, skills: &'a [Skill]) -> Option<&'a Skill> {
         skills.iter().filter(|skill| !skill.is_command()).filter(holds).max_by_key(|skill| skill.folder())
     };
     inside(file, |folder| Some(folder.into()))
-        .or_else(|| inside(&file.canonicalize().ok()?, |folder| folder.canonicalize().ok()))
+        .or_else(|| inside(&dunce::canonicalize(file).ok()?, |folder| dunce::canonicalize(folder).ok()))
 }
 
 fn read(path: &Path) -> Result<Vec<Request>, Failure> {

@@ -28,9 +28,9 @@ impl Trust {
     pub fn run(self, app: &App) -> Outcome {
         let store = TrustStore::of(&app.options.environment())?;
         let cwd = app.options.cwd();
-        let cwd = cwd.canonicalize().unwrap_or(cwd);
+        let cwd = dunce::canonicalize(&cwd).unwrap_or(cwd);
         let folder = self.folder.map_or_else(|| project_root(&cwd).to_owned(), |folder| cwd.join(folder));
-        let folder = folder.canonicalize().unwrap_or(folder);
+        let folder = dunce::canonicalize(&folder).unwrap_or(folder);
         let done = match (self.list, self.revoke) {
             (true, _) => None,
             (_, true) if store.distrust(&folder)? => Some("No longer trusted"),

@@ -69,7 +69,7 @@ impl Plugin {
     /// Lets its links lead anywhere in a marketplace's folder, where plugins share skills.
     #[must_use]
     pub fn within(mut self, marketplace: &Path) -> Self {
-        self.boundary = marketplace.canonicalize().ok();
+        self.boundary = dunce::canonicalize(marketplace).ok();
         self
     }
 

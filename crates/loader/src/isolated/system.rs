@@ -17,7 +17,8 @@ pub(super) fn path_of_open_file(file: &File) -> Option<PathBuf> {
 
 /// Returns the bytes that a process has written to, less files that it maps. Only Linux tells.
 pub(super) fn memory_in_use(process_id: u32) -> Option<u64> {
-    let status = std::fs::read(format!("/proc/{process_id}/status")).ok()?;
+    let file = cfg!(target_os = "linux").then(|| format!("/proc/{process_id}/status"))?;
+    let status = std::fs::read(file).ok()?;
     let kibibytes = |line: &str| {
         let (_, value) =
             line.split_once(':').filter(|(name, _)| ["RssAnon", "RssShmem", "VmSwap"].contains(name))?;
@@ -55,12 +56,20 @@ pub(super) fn take_standard_streams() -> io::Result<(File, File)> {
     Ok((input.into(), output.into()))
 }
 
-/// Takes standard input and output for the protocol. The library must not use them.
+/// Takes standard input and output for the protocol. The library then reads nothing, and prints to standard error.
 #[cfg(windows)]
+#[allow(unsafe_code)]
 pub(super) fn take_standard_streams() -> io::Result<(File, File)> {
     use std::os::windows::io::AsHandle;
-    let input = io::stdin().as_handle().try_clone_to_owned()?;
-    Ok((input.into(), io::stdout().as_handle().try_clone_to_owned()?.into()))
+    let (input, output) =
+        (io::stdin().as_handle().try_clone_to_owned()?, io::stdout().as_handle().try_clone_to_owned()?);
+    // SAFETY: the name ends in a zero, and no other thread is there yet to use a stream. In a console
+    // program, the C runtime's `dup2` also replaces the system's standard handle, which Rust uses.
+    let have_moved = unsafe {
+        let nothing = libc::open(c"NUL".as_ptr(), libc::O_RDONLY);
+        nothing >= 0 && libc::dup2(nothing, 0) == 0 && libc::dup2(2, 1) == 0
+    };
+    if have_moved { Ok((input.into(), output.into())) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Returns the id of this process's parent. On Windows the host's job object ends the child instead.

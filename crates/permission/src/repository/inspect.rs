@@ -198,5 +198,5 @@ fn has_entry(folder: &Path, name: &str) -> bool {
 }
 
 fn real(path: impl AsRef<Path>) -> Option<PathBuf> {
-    path.as_ref().canonicalize().ok()
+    dunce::canonicalize(path).ok()
 }

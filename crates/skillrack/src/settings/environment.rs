@@ -45,7 +45,6 @@ impl Environment {
         let bin = program.as_deref().and_then(Path::parent).filter(|folder| folder.ends_with("bin"));
         Self {
             vars,
-
             is_inherited: true,
             managed_dir: Some(MANAGED_DIR.into()),
             release_dir: bin.and_then(Path::parent).map(Into::into),

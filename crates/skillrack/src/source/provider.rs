@@ -89,7 +89,7 @@ impl ProviderCode {
 
     /// Stands in for one of skillrack's own libraries that has nothing to list, which saves loading it.
     pub(crate) fn idle(self, id: &str) -> Self {
-        let Some(real) = self.file().and_then(|path| path.canonicalize().ok()) else { return self };
+        let Some(real) = self.file().and_then(|path| dunce::canonicalize(path).ok()) else { return self };
         Self::InProcess {
             description: Description::new(id, env!("CARGO_PKG_VERSION")),
             open: Arc::new(|_| Ok(Arc::new(NoSkills))),
