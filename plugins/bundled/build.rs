@@ -12,6 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // `skills` is a link, since `cargo package` takes nothing from outside the package but follows
     // links. Where git cannot make links, it checks out a file that holds the link's target.
+    // Such a checkout builds, but cannot be packaged.
     let mut skills = package.join("skills");
     if skills.is_file() {
         skills = package.join(fs::read_to_string(&skills)?.trim());

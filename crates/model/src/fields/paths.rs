@@ -24,6 +24,7 @@ pub(super) fn read(items: &[Cow<'_, str>]) -> Result<Vec<String>, Diagnostic> {
         }
     }
     patterns.retain(|pattern| !pattern.is_empty());
+    // With `**` alone, as with no pattern, the skill is always listed.
     if patterns.iter().all(|pattern| pattern == "**") {
         patterns.clear();
     }
@@ -53,6 +54,7 @@ fn expand(pattern: &str, marks: &[usize]) -> impl DoubleEndedIterator<Item = Str
     marks.windows(2).map(move |pair| [before, &pattern[pair[0] + 1..pair[1]], after].concat())
 }
 
+/// Reads `./x` as `/x`, and drops a final `/**`.
 fn tidy(pattern: &str) -> String {
     let pattern = pattern.trim();
     let (negation, pattern) = pattern.strip_prefix('!').map_or(("", pattern), |rest| ("!", rest));

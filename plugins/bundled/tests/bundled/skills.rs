@@ -42,6 +42,7 @@ fn headers_are_strict_short_and_grant_nothing() {
             assert!(["name", "description", "metadata", "argument-hint"].contains(&&**key), "{name}: {key}");
         }
         let description = skill.header.description;
+        // The listing never cuts a bundled description, so each must be short.
         assert!(description.chars().count() < 250 && description.contains(". Use "), "{description}");
     }
 }
