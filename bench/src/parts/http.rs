@@ -1,4 +1,6 @@
 //! `serve --http` under 200 clients, beside the Python SDK's server.
+//!
+//! A skill's first request reads and hashes all of its files, so the measurement follows a warm-up.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};

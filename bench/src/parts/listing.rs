@@ -1,4 +1,8 @@
 //! `list --json` as a whole process, beside the floor and the peers.
+//!
+//! For each skill, a listing does more than the floor: it reads the file's times, looks for Codex's `agents`
+//! folder, parses the header, keeps about 2 KB and prints JSON. About 60% of its CPU time is the kernel's,
+//! and about 15 MB of its memory is mapped code.
 
 use std::io::BufReader;
 use std::path::{Path, PathBuf};

@@ -27,6 +27,7 @@ pub trait SkillSource: Send + Sync + 'static {
     }
 
     /// Lists a skill's files other than its `SKILL.md`. Not called for an entry with a folder.
+    /// The host extracts them when a folder is needed, so that no source has to do that safely itself.
     fn files(&self, _key: &str) -> Result<Vec<FileInfo>> {
         Ok(Vec::new())
     }

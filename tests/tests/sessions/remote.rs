@@ -1,4 +1,5 @@
-//! The host rules of the MCP Skills extension, numbered as in docs/mcp-client.md.
+//! The host rules of the MCP Skills extension, which docs/mcp-client.md sums up.
+//! Tests with the same number in their names cover the same rule.
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};

@@ -150,7 +150,8 @@ impl RackBuilder {
         self
     }
 
-    /// Also connects to this server, given as an entry of `.mcp.json`.
+    /// Also connects to this server, given as an entry of `.mcp.json`. It replaces a configured server
+    /// of the same name.
     pub fn mcp_server(mut self, name: impl Into<String>, entry: Value) -> Self {
         self.composition.standard.mcp_servers.insert(name.into(), entry);
         self
