@@ -96,7 +96,8 @@ impl Batch<'_> {
         self.output.report(problem.about_skill(name));
     }
 
-    /// Reads the `openai.yaml` of a skill that has a [`CODEX_FOLDER`].
+    /// Reads the `openai.yaml` of a skill that has a [`CODEX_FOLDER`]. A skill's folder is not watched, so a
+    /// new `agents` folder is found only at the source's next reload.
     pub fn openai_yaml(&mut self, name: &str, folder: &Path) -> Option<String> {
         let path = folder.join(CODEX_FOLDER).join("openai.yaml");
         self.watch(Watch::File, &path);

@@ -117,6 +117,7 @@ impl Contents {
         self.left_out.iter().any(|path| !LITTER.iter().any(|name| Path::new(path).ends_with(name)))
     }
 
+    /// The digest is a SHA-256 over `path NUL length NUL bytes` for each file, in the order of their paths.
     pub fn stamp(&self) -> Stamp {
         let mut hasher = Sha256::new();
         for (path, item) in &self.files {

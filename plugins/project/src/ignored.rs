@@ -1,4 +1,4 @@
-//! Decides whether git ignores a folder.
+//! Decides whether git ignores a folder. Git's settings are not read, so `core.excludesFile` has no effect.
 //!
 //! `gix-ignore` matches without a regex engine, whose tables every start-up would have to relocate.
 

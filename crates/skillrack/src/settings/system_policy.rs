@@ -1,4 +1,6 @@
 //! Managed settings that the system keeps: in a configuration profile on macOS, and in the registry on Windows.
+//!
+//! A change in the registry is not watched.
 
 use std::io;
 use std::path::{Path, PathBuf};
