@@ -39,6 +39,17 @@ pub fn skill_text(header: &str, body: &str) -> String {
     format!("---\ndescription: A test skill.\n{more}---\n{body}")
 }
 
+/// Has a child do the writing. A sibling test's fork would inherit this process's descriptor, and until that
+/// fork ran its own program, this one would fail with "Text file busy".
+#[cfg(unix)]
+fn write_program(path: &Path, contents: &[u8]) {
+    use std::io::Write;
+    let mut tee = Command::new("tee").arg(path).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    tee.stdin.take().unwrap().write_all(contents).unwrap();
+    assert!(tee.wait().unwrap().success());
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+}
+
 impl Sandbox {
     /// Creates the empty folders.
     #[expect(clippy::new_without_default, reason = "it writes to the disk")]
@@ -60,11 +71,12 @@ impl Sandbox {
     pub fn write(&self, relative: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, &contents).unwrap();
         #[cfg(unix)]
         if contents.as_ref().starts_with(b"#!") {
-            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+            write_program(&path, contents.as_ref());
+            return path;
         }
+        fs::write(&path, contents).unwrap();
         path
     }
 

@@ -115,7 +115,11 @@ impl Stage {
         let bin = project.root.join("bin");
         fs::create_dir(&bin).unwrap();
         for name in ["tool", "other", "evil"] {
-            fs::write(bin.join(name), format!("#!/bin/sh\necho {name} >> \"$RAN\"\n")).unwrap();
+            // A child writes it: a sibling test's fork could hold this process's file open, and so busy.
+            let script = format!("#!/bin/sh\necho {name} >> \"$RAN\"\n");
+            let mut shell = Command::new("sh");
+            shell.args(["-c", r#"printf %s "$1" >"$0""#]).arg(bin.join(name)).arg(script);
+            assert!(shell.status().unwrap().success());
             fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
         }
         let path = std::env::var_os("PATH").unwrap();

@@ -24,7 +24,10 @@ fn source_of_child() -> Option<GitSource> {
 
 fn script(team: &Team, text: &str) -> PathBuf {
     let path = team.0.path("script");
-    fs::write(&path, format!("#!/bin/sh\n{text}\n")).unwrap();
+    // A child writes it: a sibling test's fork could hold this process's file open, and so busy.
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", r#"printf %s "$1" >"$0""#]).arg(&path).arg(format!("#!/bin/sh\n{text}\n"));
+    assert!(shell.status().unwrap().success());
     fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
     path
 }
