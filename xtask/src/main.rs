@@ -7,6 +7,7 @@
 mod args;
 mod bench;
 mod bundle;
+mod cross;
 mod demo;
 mod dist;
 mod install;
@@ -21,8 +22,16 @@ use std::process::ExitCode;
 
 use args::{Args, Usage};
 
-const TASKS: &[Task] =
-    &[demo::TASK, test::TASK, peers::TASK, dist::TASK, packages::TASK, bundle::TASK, bench::TASK];
+const TASKS: &[Task] = &[
+    demo::TASK,
+    test::TASK,
+    peers::TASK,
+    dist::TASK,
+    packages::TASK,
+    bundle::TASK,
+    bench::TASK,
+    cross::TASK,
+];
 
 /// Something that `cargo xtask` can do.
 struct Task {
