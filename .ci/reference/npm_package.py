@@ -21,6 +21,11 @@ disallowed-tools: Bash(curl:*)
 hooks: {PreToolUse: [{hooks: [{type: command, command: "grep -q 'rm -r' && exit 2; exit 0"}]}]}
 ---
 Go."""
+MODEL = """import { MockLanguageModelV4 } from "ai/test";
+const call = { type: "tool-call", toolCallId: "1", toolName: "run", input: '{"cmd": "make"}' };
+const usage = { inputTokens: {}, outputTokens: {} };
+const reply = { content: [call], finishReason: { unified: "tool-calls" }, usage, warnings: [] };
+export const model = new MockLanguageModelV4({ doGenerate: reply });"""
 SAVE = """import skillrack
 session = skillrack.Rack.open(".").session()
 session.invoke("guarded", by="user")
@@ -43,10 +48,15 @@ def check(root: Path, tarball: Path, wheel: Path, conform: Path, *cases: Path) -
         env = {"HOME": str(root / "home"), "PATH": f"{node.parent}:/usr/bin:/bin", **more}
         return subprocess.check_output(command, cwd=project, env=env, text=True)
 
-    for page, language in [("docs/guides/typescript.md", "sh"), ("README.md", "js")]:
+    (project / "model.mjs").write_text(MODEL)
+    for page, language, results in [
+        ("docs/guides/typescript.md", "sh", ["Review pull request 42", "tool-approval-request"]),
+        ("README.md", "js", ["Review pull request 42"]),
+    ]:
         examples = pages.examples(page, language, project)
         command = ["bash", "-ec"] if language == "sh" else ["node", "--input-type=module", "-e"]
-        assert "Review pull request 42" in run(*command, "\n".join(examples)), page
+        printed = run(*command, "\n".join(examples))
+        assert all(result in printed for result in results), f"{page}: {printed}"
         print(f"{page}: its examples ran")
     shutil.copy(SOURCES / "examples/ai.ts", project)
     run(
