@@ -46,7 +46,8 @@ def qemu(_compiler: str, release: Path) -> Iterator[list[str]]:
 def needs_bash(case: dict[str, Any]) -> bool:
     """Whether it invokes a skill that embeds a command, and expects more than a refusal before any runs."""
     expected = case.get("ours", case["expect"])
-    embeds = re.search(r"!`|```!", json.dumps(case.get("files", {}))) is not None
+    files = json.dumps(case.get("files", {}))
+    embeds = re.search(r"!`|```!", files) is not None and "disableSkillShellExecution" not in files
     runs = expected.get("error") in (None, "shell_failed", "shell_timeout")
     return "invoke" in case["action"] and embeds and runs
 

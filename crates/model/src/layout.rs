@@ -33,6 +33,15 @@ impl<'a> Layout<'a> {
         let Some(start) = skip_preamble(text) else { return Ok(Self::Undecided) };
         let (first, inside) = split_line(start);
         let fence_line = line_at(text, text.len() - start.len());
+        if first.starts_with('#') || first.starts_with("```") {
+            // A title or a code fence may stand above what was meant as the header.
+            let (second, below) = split_line(inside.trim_start());
+            return Ok(match split_line(below).0 {
+                _ if second.is_empty() || is_fence(second) && below.is_empty() => Self::Undecided,
+                third if is_fence(second) && starts_usual_key(third) => Self::Unfenced(fence_line),
+                _ => Self::Bare,
+            });
+        }
         if !is_fence(first) {
             let resembles_fence = first.starts_with(['—', '–']) || first.starts_with("--");
             return Ok(match if resembles_fence { split_line(inside).0 } else { first } {

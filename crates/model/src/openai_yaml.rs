@@ -38,6 +38,13 @@ pub fn allows_implicit_invocation(text: &str) -> Result<bool, Diagnostic> {
             _ => return Err(unclear()),
         }
     }
+    let sets_key = |line: &str| {
+        let key = line.split_once(':').and_then(|(key, _)| key.trim().rsplit('.').next());
+        key.is_some_and(|key| same_word(key, KEY))
+    };
+    if values.is_empty() && document.lines().any(sets_key) {
+        return Err(unclear());
+    }
     let choices: Option<Vec<bool>> = values.into_iter().map(|value| boolean(value.scalar()?)).collect();
     Ok(!choices.ok_or_else(unclear)?.contains(&false))
 }

@@ -168,9 +168,10 @@ impl<'a> Parts<'a> {
             Layout::Undecided | Layout::Open(_) if !complete => return Ok(None),
             Layout::Undecided | Layout::Bare => {}
             Layout::Unfenced(line) => {
-                let message = "this looks like a header, but no `---` opens it, so its keys have no effect";
+                let message =
+                    "the file seems to have a header, but no `---` opens it, so its keys have no effect";
                 let warning = Diagnostic::warning("unopened-header", message).on_line(line);
-                parts.diagnostics.push(warning.with_hint("start it with a line that holds only `---`"));
+                parts.diagnostics.push(warning.with_hint("start the file with a line that holds only `---`"));
             }
             Layout::Open(fenced) => parts.read_unclosed(&fenced)?,
             Layout::Closed(fenced, body) => {

@@ -84,6 +84,9 @@ impl Rule {
                 let fix = format!("for an absolute path write `{tool}(/{})`", Line(pattern));
                 Some(RuleFault::with_fix("one `/` starts at the project", fix))
             }
+            (_, Spec::Path(_)) if ["$HOME", "${HOME}"].iter().any(|home| pattern.starts_with(home)) => Some(
+                RuleFault::with_fix("a rule does not read the environment", "write `~` for the home folder"),
+            ),
             (_, Spec::Command(_)) => command_fault(tool, pattern),
             _ => None,
         }
@@ -100,6 +103,12 @@ fn command_fault(tool: &str, pattern: &str) -> Option<RuleFault> {
     if pattern.contains(":* ") {
         return Some(RuleFault::new(
             "`:*` means \"any arguments\" only at the end; here the colon must be in the command",
+        ));
+    }
+    if let Some(program) = pattern.strip_suffix(": *").filter(|program| !program.contains(' ')) {
+        return Some(RuleFault::with_fix(
+            "with the space, the colon is part of the command's name",
+            format!("write `{tool}({}:*)`", Line(program)),
         ));
     }
     let joins = [" && ", " || ", " | ", "; "].iter().any(|operator| pattern.contains(operator));

@@ -9,7 +9,7 @@ pub const MAX_ARGUMENT_BYTES: usize = 2 * 1024 * 1024;
 /// The most placeholders in one body.
 pub const MAX_PLACEHOLDERS: usize = 100_000;
 
-/// The most embedded commands in one body. They all run at once.
+/// The most embedded commands in one body.
 pub const MAX_COMMANDS: usize = 256;
 
 /// The most bytes in one final command. Linux takes no argument over 128 KiB.

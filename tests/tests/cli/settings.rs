@@ -97,7 +97,19 @@ fn only_the_managed_configuration_outranks_managed_skills() {
 }
 
 #[test]
-fn a_deny_rule_that_cannot_hold_is_an_error() {
+fn a_slip_that_would_restrict_nothing_is_named_or_understood() {
+    for (text, advice) in [
+        (r#"{"permissions": {"deny": ["Bash(echo: *)"]}}"#, "write `Bash(echo:*)`"),
+        (r#"{"permissions": {"deny": ["Read($HOME/.ssh)"]}}"#, "write `~`"),
+        (r#"{"strictPluginOnlyCustomization": "skill"}"#, "`skill` in"),
+    ] {
+        assert!(reported(&with(MANAGED, text)).contains(advice), "{text}");
+    }
+    assert_eq!(outcome(&with(USER, r#"{"skillOverrides": {"/say": "off"}}"#)), "disabled_by_override");
+}
+
+#[test]
+fn a_restriction_that_cannot_hold_is_an_error() {
     for text in [
         r#"{"permissions": {"deny": ["Bash(echo *)"]}, "permissions": {}}"#,
         r#"{"Permissions": {"deny": ["Bash(echo *)"]}, "permissions": {}}"#,
@@ -108,6 +120,12 @@ fn a_deny_rule_that_cannot_hold_is_an_error() {
         r#"{"permisions": {"deny": ["Bash"]}}"#,
         r#"{"permissions": {"denied": ["Bash(echo *)"]}}"#,
         r#"{"permissions": {"dney": "Bash"}}"#,
+        r#"{"permissions": {"sandbox": {"enabled": true}}}"#,
+        r#"{"sandbox.enabled": true}"#,
+        r#"{"sandbox": {"denyRead": ["~/a"]}}"#,
+        r#"{"sandbox": {"filesystem": {"denyRead": ["$HOME/a"]}}}"#,
+        r#"{"sandbox": {"filesystem": {"denyRead": "~/a, ~/b"}}}"#,
+        r#"{"PreToolUse": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}"#,
     ] {
         assert!(reported(&with(USER, text)).starts_with("error"), "{text}");
         assert_eq!(outcome(&with(USER, text)), "shell_permission", "{text}");

@@ -39,9 +39,12 @@ fn host_and_origin_must_be_loopback_or_allowed() {
 fn a_token_comes_from_a_variable_or_a_file() {
     let sandbox = Sandbox::new();
     sandbox.write("project/token", "\u{feff}open-sesame\r\n");
+    let utf16 = "\u{feff}open-sesame\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    sandbox.write("project/wide", Vec::from_iter(utf16));
     let mut by_variable = serve(&sandbox, &[]);
     by_variable.env("SKILLRACK_SERVE_TOKEN", "open-sesame");
-    for command in [by_variable, serve(&sandbox, &["--token-file", "token"])] {
+    let by_file = |name| serve(&sandbox, &["--token-file", name]);
+    for command in [by_variable, by_file("token"), by_file("wide")] {
         let server = Listening::start(command, Era::Older);
         let refusal = list(&server, &[]);
         assert!(

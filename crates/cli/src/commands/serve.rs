@@ -85,14 +85,17 @@ impl Serve {
 
     fn http_options(&self, app: &App, address: SocketAddr) -> Result<Http, Failure> {
         let token = match &self.token_file {
-            Some(file) => Some(fs::read_to_string(app.options.cwd().join(file)).map_err(|cause| {
-                Failure::new(ErrorKind::InvalidInput, format!("cannot read {}: {cause}", file.display()))
-            })?),
+            Some(file) => {
+                let bytes = fs::read(app.options.cwd().join(file)).map_err(|cause| {
+                    Failure::new(ErrorKind::InvalidInput, format!("cannot read {}: {cause}", file.display()))
+                })?;
+                Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+            }
             None => env::var_os(TOKEN_VARIABLE).map(|token| token.to_string_lossy().into_owned()),
         };
         let mut http = Http::new(address);
         if let Some(token) = token {
-            http = http.token(token.trim_start_matches('\u{feff}').trim());
+            http = http.token(token.trim());
         }
         for host in &self.allow_host {
             http = http.allow_host(host);

@@ -9,10 +9,10 @@ use serde_json::{Map, Value};
 
 use crate::hooks::read_events;
 use crate::key::Key;
-use crate::lines::fold;
+use crate::lines::{fold, is_blank_or_comment};
 use crate::spelling::{boolean, excerpt};
 use crate::yaml::{Entry, Node};
-use crate::{Context, Diagnostic, Effort, Header, Shell, split};
+use crate::{Context, Diagnostic, Effort, Header, HookEvent, Shell, split};
 
 /// Builds the header. Only a limit makes it fail.
 pub(crate) fn read(entries: &[Entry<'_>], diagnostics: &mut Vec<Diagnostic>) -> Result<Header, Diagnostic> {
@@ -101,6 +101,13 @@ impl<'f> Field<'f> {
                 header.hooks = hooks;
             }
             Key::Paths => {
+                if matches!(self.entry.value, Node::Plain(_)) && has_bare_line_break(&self.entry.source) {
+                    self.warn(
+                        "bad-value",
+                        "has lines that are joined into one pattern",
+                        "start each with `- `",
+                    );
+                }
                 header.paths = paths::read(&self.items()).map_err(|fault| fault.on_line(self.entry.line))?
             }
             Key::Shell => header.shell = self.shell(),
@@ -117,6 +124,16 @@ impl<'f> Field<'f> {
         if let Some(repeated) = &self.entry.repeated {
             let problem = format!("repeats {}; the last value counts", excerpt(repeated));
             self.warn("repeated-key", &problem, "keep one");
+        }
+        if let Some(tag) = self.entry.tag.as_ref().filter(|_| key.is_some_and(|key| key != Key::ArgumentHint))
+        {
+            let problem = format!("loses {}, which YAML takes for a tag", excerpt(tag));
+            self.warn("bad-value", &problem, "put a value that starts with `!` in quotes");
+        }
+        let holds_maps =
+            matches!(&self.entry.value, Node::List(items) if matches!(items[..], [Node::Map(_), ..]));
+        if holds_maps && self.entry.key.trim().parse::<HookEvent>().is_ok() {
+            self.warn("bad-hook", "is not inside `hooks`, so its hooks never run", "indent it with spaces");
         }
         let Some(comment) = &self.entry.comment else { return };
         // After a name or a switch, `# words` is an ordinary comment.
@@ -280,6 +297,11 @@ fn flatten<'n>(node: &'n Node<'_>) -> Cow<'n, str> {
         }
     };
     parts.join(", ").into()
+}
+
+/// Tells whether a value goes on to another line with no comma before the break.
+fn has_bare_line_break(source: &str) -> bool {
+    source.lines().rev().skip(1).any(|line| !is_blank_or_comment(line) && !line.trim_end().ends_with(','))
 }
 
 fn non_empty(text: &str) -> Option<String> {

@@ -50,6 +50,7 @@ impl Reader {
             end: 0,
             comment: None,
             repeated: None,
+            tag: None,
         };
         document.entries()
     }
@@ -68,6 +69,7 @@ struct Document<'r, 'a> {
     end: usize,
     comment: Option<&'a str>,
     repeated: Option<Cow<'a, str>>,
+    tag: Option<String>,
 }
 
 type Spanned<'a> = (Event<'a>, Span);
@@ -118,6 +120,7 @@ impl<'a> Document<'_, 'a> {
             Some(entry.source.clone()).filter(|text| entry.value.is_null() && text.starts_with('#'));
         entry.comment = self.comment.take().map(Cow::from).or(in_place_of_value);
         entry.repeated = self.repeated.take();
+        entry.tag = self.tag.take();
         Ok(entry)
     }
 
@@ -138,6 +141,9 @@ impl<'a> Document<'_, 'a> {
         self.count_node(depth)?;
         if self.reader.is_strict && self.divides_readers(&event, span) {
             return Err(syntax("YAML readers differ on it"));
+        }
+        if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
+            self.tag = Some(tag.to_string());
         }
         let anchor = event.anchor_id();
         let node = match event {

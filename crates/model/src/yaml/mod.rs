@@ -32,11 +32,21 @@ pub(crate) struct Entry<'a> {
     pub(crate) comment: Option<Cow<'a, str>>,
     /// A key that is repeated inside the value.
     pub(crate) repeated: Option<Cow<'a, str>>,
+    /// A tag inside the value, whose `!` may have been meant as text.
+    pub(crate) tag: Option<String>,
 }
 
 impl<'a> Entry<'a> {
     fn new(key: impl Into<Cow<'a, str>>, line: u32, value: Node<'a>, source: &'a str) -> Self {
-        Self { key: key.into(), line, value, source: source.trim().into(), comment: None, repeated: None }
+        Self {
+            key: key.into(),
+            line,
+            value,
+            source: source.trim().into(),
+            comment: None,
+            repeated: None,
+            tag: None,
+        }
     }
 
     fn into_owned(self) -> Entry<'static> {
@@ -48,6 +58,7 @@ impl<'a> Entry<'a> {
             source: own(self.source),
             comment: self.comment.map(own),
             repeated: self.repeated.map(own),
+            tag: self.tag,
         }
     }
 }

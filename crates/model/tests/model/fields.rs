@@ -213,3 +213,14 @@ fn anchors_and_merge_keys_work() {
     assert_eq!((header.model.as_deref(), header.user_invocable), (Some("haiku"), false));
     assert_eq!(header.metadata, [("model".into(), json!("x")), ("user-invocable".into(), json!("no"))]);
 }
+
+#[test]
+fn valid_yaml_that_loses_what_was_meant_gets_a_warning() {
+    let hook = "PreToolUse:\n    - hooks:\n        - command: ! grep x y";
+    assert_eq!(warned(&format!("hooks:\n  {hook}"), &["bad-value:2"]).hooks.len(), 1);
+    assert!(warned(&format!("hooks:\n{hook}"), &["bad-hook:3"]).hooks.is_empty());
+    assert_eq!(warned("paths:\n  - '*.rs'\n  - !gen.rs", &["bad-value:2"]).paths, ["*.rs"]);
+    assert_eq!(warned("paths:\n  src/a\n  src/b", &["bad-value:2"]).paths, ["src/a src/b"]);
+    assert_eq!(clean("paths: src/a,\n  src/b").paths, ["src/a", "src/b"]);
+    assert_eq!(clean("version: !!str 1.10\nsetup: [npm ci]").version.unwrap(), "1.10");
+}

@@ -25,6 +25,7 @@ fn without_a_header_all_is_body() {
         "\n\n## Title\n",
         "\n---\nA rule came first.\n---\n",
         "Context: none\n",
+        "# Title\n---\nA rule came second.\n",
         "----\ntext\n",
         "<!-- x",
     ] {
@@ -63,7 +64,7 @@ fn blank_lines_and_comments_may_precede_the_header() {
 
 #[test]
 fn a_header_that_never_opens_is_reported() {
-    for opening in ["", "--\n", "----\n", "—\n", "---yaml\n"] {
+    for opening in ["", "--\n", "----\n", "—\n", "---yaml\n", "# Title\n\n---\n", "```markdown\n---\n"] {
         let text = format!("{opening}disable-model-invocation: true\n---\nb");
         let file = file(&text);
         assert_eq!(codes(&file), ["unopened-header:1"]);
@@ -84,7 +85,7 @@ fn a_header_that_never_closes_restricts_and_grants_nothing() {
 
 #[test]
 fn a_head_needs_no_more_than_the_header_or_the_line_that_describes() {
-    for head in ["---\ndescription: d\n---\n", "---\nname: a\n---\n\n# Title\n", "# Title\n"] {
+    for head in ["---\ndescription: d\n---\n", "---\nname: a\n---\n\n# Title\n", "Title\n"] {
         assert!(matches!(read_head(head.as_bytes(), false), Head::Read(..)), "{head}");
         assert_eq!(read_head(head.trim_end().as_bytes(), false), Head::NeedMore, "{head}");
     }

@@ -25,6 +25,9 @@ fn the_policy_of_openai_yaml_is_read_as_people_write_it() {
         ("interface:\n  a: b: c\npolicy: {allow-implicit-invocation: false}\n", Some(false)),
         ("policy:\nallow_implicit_invocation: false\n", Some(false)),
         ("policy:\n  allow_implicit_invocation: maybe\n", None),
+        ("policy:\n\u{a0}\u{a0}allow_implicit_invocation: false\n", None),
+        ("interface:\n  allow_implicit_invocation: false\n", None),
+        ("policy.allow_implicit_invocation: false\n", None),
         ("policy:\n  allow_implicit_invocation:false\n", None),
     ] {
         assert_eq!(allows_implicit_invocation(text).ok(), expected, "{text:?}");

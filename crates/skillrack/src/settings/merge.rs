@@ -213,6 +213,7 @@ impl Merge<'_> {
             self.permissions(permissions);
         }
         stray_rules::report(top, &mut self.fields);
+        stray_rules::report_misplaced(top, &mut self.fields);
         self.overrides(top);
         self.plugins(top);
         self.switch(top, "disableSkillShellExecution", |settings| &mut settings.no_shell);
@@ -342,7 +343,7 @@ impl Merge<'_> {
                     Override::Off
                 }
             };
-            let name = normal_form(name).into_owned();
+            let name = normal_form(name.trim().trim_start_matches('/')).into_owned();
             if self.may_widen || self.settings.overrides.get(&name).is_none_or(|(before, _)| value > *before)
             {
                 self.settings.overrides.insert(name, (value, self.path()));
@@ -412,7 +413,15 @@ impl Merge<'_> {
         let all = as_boolean(value);
         let texts = if all.is_some() { Vec::new() } else { self.fields.texts(top, KEY) };
         let kinds: Vec<_> =
-            texts.iter().flat_map(|text| text.split([',', ' '])).map(str::to_lowercase).collect();
+            texts.iter().flat_map(|text| text.split([',', ';', ' '])).map(str::to_lowercase).collect();
+        // Claude Code may add kinds, so an unknown one locks nothing.
+        for kind in
+            kinds.iter().filter(|kind| !["", "skills", "hooks", "mcp", "agents"].contains(&kind.as_str()))
+        {
+            let message =
+                format!("`{kind}` in `{KEY}` is ignored: list `skills`, `hooks` or `mcp`, or write true");
+            self.fields.report(Severity::Warning, "bad-setting", message);
+        }
         let file = self.path();
         let Settings { plugins_only, plugin_hooks_only, servers, .. } = &mut *self.settings;
         for (kind, lock) in

@@ -117,6 +117,11 @@ impl SandboxFile<'_, '_> {
     }
 
     fn rule(&mut self, tool: &str, path: &str) -> Option<Rule> {
+        let path = path.trim();
+        if path.starts_with('$') || path.contains(", ") || cfg!(unix) && path.starts_with("~\\") {
+            let advice = "write one path in each string, and start with `~/` for the home folder";
+            self.fields.report(Severity::Error, "bad-setting", format!("sandbox path `{path}`: {advice}"));
+        }
         // In these settings one slash starts an absolute path. In a rule that takes two.
         let start = match path.chars().next() {
             Some('~') => "",

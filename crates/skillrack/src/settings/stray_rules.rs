@@ -1,7 +1,7 @@
-//! Rules that are written where, or in a way that, they would not hold.
+//! Rules and other restrictions that are written where, or in a way that, they would not hold.
 
 use serde_json::Value;
-use skillrack_model::Severity;
+use skillrack_model::{HookEvent, Severity};
 use skillrack_permission::{Origin, Rule};
 
 use super::fields::{Fields, letters};
@@ -12,6 +12,27 @@ const LISTS: [&str; 3] = ["allow", "ask", "deny"];
 const OTHER_PERMISSIONS: [&str; 2] = ["additionaldirectories", "defaultmode"];
 /// How a key that is meant for rules starts.
 const STEMS: [&str; 6] = ["allow", "ask", "deny", "denied", "disallow", "block"];
+
+/// Restrictions as they are misplaced: the section that they are in, if any, their key, and their right place.
+const MISPLACED: [(Option<&str>, &str, &str); 6] = [
+    (Some("permissions"), "sandbox", "at the top level"),
+    (Some("permissions"), "hooks", "at the top level"),
+    (Some("sandbox"), "denyRead", "inside `filesystem`"),
+    (Some("sandbox"), "denyWrite", "inside `filesystem`"),
+    (None, "sandbox.enabled", "as `enabled`, inside `sandbox`"),
+    (None, "hook", "as `hooks`"),
+];
+
+/// Reports hooks and sandbox settings where nothing reads them.
+pub(super) fn report_misplaced(top: &Object, fields: &mut Fields<'_>) {
+    let events = HookEvent::ALL.iter().map(|event| (None, event.as_str(), "inside `hooks`"));
+    for (section, key, place) in MISPLACED.into_iter().chain(events) {
+        let holder = section.map_or(Some(top), |name| Fields::find(top, name)?.as_object());
+        if holder.is_some_and(|holder| Fields::find(holder, key).is_some()) {
+            fields.report(Severity::Error, "bad-setting", format!("`{key}` is ignored: write it {place}"));
+        }
+    }
+}
 
 /// Reports rules under keys that nothing reads. It goes by what a key holds, so that the many
 /// settings that only Claude Code knows stay silent.
