@@ -42,5 +42,6 @@ struct ForksManual;
 struct SandboxManual;
 
 #[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "other tests read a block's `file=`")]
 #[doc = include_str!("../../README.md")]
 struct Readme;
