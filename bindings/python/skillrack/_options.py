@@ -162,6 +162,7 @@ class RackOptions(TypedDict, total=False):
     mcp_servers: Mapping[str, Any]
     mcp_start: Start
     sources: Sequence[Mount]
+    """More mounts, beside the standard sources."""
     without: Sequence[str]
     allow: Sequence[str]
     deny: Sequence[str]
@@ -170,11 +171,17 @@ class RackOptions(TypedDict, total=False):
     env: Mapping[str, StrPath]
     inherit_env: bool
     keep_extracted_files: bool
+    """Leave skills' extracted files on disk when the rack closes."""
     sandbox: bool | Sandbox
+    """Confine the skills' commands and hooks."""
     isolated: bool
+    """Run each vendor's library in a process of its own."""
     semantic: bool
+    """Also rank searches by meaning. The default model is downloaded once."""
     model: StrPath
+    """The folder of a model to rank by, in place of the default."""
     search_cache: bool
+    """Keep the search index on disk."""
     executor: Callable[[Command], MaybeAwaitable[Output]] | None
     hook_handler: Callable[[HookCall], MaybeAwaitable[Mapping[str, Any] | None]] | None
     audit: Callable[[dict[str, Any]], object] | None

@@ -18,6 +18,11 @@ fn a_new_skill_is_listed_and_passes_a_strict_check() {
     let done = sandbox.run(&["check", "--strict", "--agents"]);
     assert_eq!((done.code, &*done.stdout), (Some(0), ""));
     assert!(sandbox.run(&["run", "notes", "for", "May"]).stdout.contains("The request: for May"));
+
+    let list = || sandbox.run(&["list", "--without", "bundled"]).stderr;
+    assert_eq!(list(), "", "a link is no second skill");
+    sandbox.skill("home", "notes", "", "");
+    assert!(list().contains("not active"));
 }
 
 #[test]

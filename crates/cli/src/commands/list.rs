@@ -21,8 +21,8 @@ impl List {
     pub async fn run(self, app: &App) -> Outcome {
         let session = app.whole_session().await?;
         let (mut skills, diagnostics) = (session.skills(), session.rack().diagnostics());
-        let found = skills.len();
-        skills.retain(|skill| self.all || skill.status() == Status::Active);
+        let left_out: Vec<_> =
+            skills.extract_if(.., |it| !self.all && it.status() != Status::Active).collect();
         if app.options.json {
             print_json(&skills, &diagnostics)?;
             // Freeing them would only delay the exit.
@@ -31,10 +31,17 @@ impl List {
         }
         output::page(|out| self.table(&skills).write(out))?;
         output::tell_diagnostics(&diagnostics);
-        if found == 0 {
+        // An installed skill is found both in its folder and through its link, which is no news.
+        let real_path = |skill: &Skill| dunce::canonicalize(skill.path()?).ok();
+        let is_listed_anyway = |skill: &Skill| {
+            let winner = session.skill(skill.name()).filter(|_| skill.status() == Status::Shadowed);
+            winner.and_then(|it| real_path(&it)).is_some_and(|path| Some(path) == real_path(skill))
+        };
+        let inactive = left_out.iter().filter(|skill| !is_listed_anyway(skill)).count();
+        if skills.is_empty() && left_out.is_empty() {
             output::note("no skills were found; `skillrack new NAME` starts one");
-        } else if found > skills.len() {
-            output::note(&format!("{} not active; `--all` says why", found - skills.len()));
+        } else if inactive > 0 {
+            output::note(&format!("{inactive} not active; `--all` says why"));
         }
         Ok(ExitCode::SUCCESS)
     }
