@@ -20,6 +20,7 @@ from under_wine import for_windows, wine_environment
 
 HERE = Path(__file__).resolve().parent
 REPOSITORY = HERE.parent.parent
+ONLY_LOOK_LIKE_COMMANDS = ("shell-block-unclosed", "shell-bang-ends-code-span")
 
 
 @contextmanager
@@ -48,6 +49,7 @@ def needs_bash(case: dict[str, Any]) -> bool:
     expected = case.get("ours", case["expect"])
     files = json.dumps(case.get("files", {}))
     embeds = re.search(r"!`|```!", files) is not None and "disableSkillShellExecution" not in files
+    embeds &= case["id"] not in ONLY_LOOK_LIKE_COMMANDS
     runs = expected.get("error") in (None, "shell_failed", "shell_timeout")
     return "invoke" in case["action"] and embeds and runs
 
@@ -88,7 +90,7 @@ def vendor_library(project: Project, is_windows: bool) -> None:
 
 
 def hot_reload(project: Project) -> None:
-    watch = project.start("watch")
+    watch = project.start("watch", stderr=subprocess.PIPE)
     overdue = threading.Timer(PATIENCE, os.killpg, [watch.pid, signal.SIGKILL])
     overdue.start()
     events = map(json.loads, watch.stdout or ())
@@ -101,7 +103,8 @@ def hot_reload(project: Project) -> None:
     finally:
         overdue.cancel()
         os.killpg(watch.pid, signal.SIGKILL)
-        watch.wait()
+        warnings = watch.communicate()[1]
+    expect("file events work, with no warning that it polls", not warnings, warnings)
 
 
 def main() -> int:

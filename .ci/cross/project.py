@@ -36,13 +36,14 @@ class Project:
         subprocess.run([self.compiler, "-o", self.place(name), *arguments], check=True)
         return self.root / name
 
-    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+    def start(self, *arguments: str, stderr: int | None = None) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             [*self.command, *self.managed, *arguments],
             cwd=self.root / "project",
             env=self.env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
+            stderr=stderr,
             start_new_session=True,
         )
 

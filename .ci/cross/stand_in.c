@@ -1,7 +1,7 @@
 /* Stands in for bash.exe and powershell.exe, which wine lacks. It prints its own path and its last argument.
  *
  * If that is `spawn` or `spawn hang`, it first starts a process that keeps the file `alive` open to itself alone,
- * until there is a file `stop`.
+ * until there is a file `stop`. If it is `probe`, it says whether that process has ended.
  */
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +21,16 @@ int main(int count, char **arguments) {
         CreateFileA("alive", GENERIC_WRITE, 0, NULL, CREATE_ALWAYS, 0, NULL);
         wait_for("stop");
         return 0;
+    }
+    if (strcmp(script, "probe") == 0) {
+        /* Windows deletes no file that a process holds. */
+        for (int tries = 0; tries < 100 && !DeleteFileA("alive"); tries++) {
+            if (GetLastError() == ERROR_FILE_NOT_FOUND) {
+                return puts("never started") < 0;
+            }
+            Sleep(50);
+        }
+        return puts(GetFileAttributesA("alive") == INVALID_FILE_ATTRIBUTES ? "ended" : "alive") < 0;
     }
     if (strncmp(script, "spawn", 5) == 0) {
         STARTUPINFOA start = {.cb = sizeof start};

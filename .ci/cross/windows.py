@@ -45,23 +45,18 @@ def cmd_programs(project: Project, release: Path) -> None:
     expect("an MCP server starts from a .cmd file", "Steep." in body, body)
 
 
-def process_trees(project: Project, wine: Callable[..., None]) -> None:
+def process_trees(project: Project) -> None:
     install_shells(project)
-    alive = project.root / "project/alive"
-
-    def descendant_lives(skill: str, outcome: str) -> bool:
-        seen = project.outcome(skill)
-        expect(f"`{skill}` starts a process of its own", outcome in seen and alive.exists(), seen)
-        # Windows deletes no file that a process holds.
-        wine("cmd", "/c", "del", for_windows(str(alive)))
-        return alive.exists()
-
-    project.env["BASH_DEFAULT_TIMEOUT_MS"] = "10000"
-    project.skill("hang", "!`spawn hang`", "allowed-tools: Bash")
-    project.skill("leave", "!`spawn`", "allowed-tools: Bash")
+    hook = {"type": "command", "command": "spawn hang", "timeout": 10}
+    hooks = json.dumps({"hooks": {"UserPromptExpansion": [{"matcher": "hang", "hooks": [hook]}]}})
+    project.place("home/.claude/settings.json").write_text(hooks)
+    for name, command in [("hang", "probe"), ("leave", "spawn"), ("probe", "probe")]:
+        project.skill(name, f"!`{command}`", "allowed-tools: Bash")
     try:
-        expect("a timeout ends a command's descendants", not descendant_lives("hang", "shell_timeout"), alive)
-        expect("a background job outlives its command", descendant_lives("leave", "runs spawn"), alive)
+        # The probe runs after the hook, and before the program's own exit would end the job anyway.
+        expect("a timeout ends a hook's descendants", (seen := project.outcome("hang")) == "ended", seen)
+        project.outcome("leave")
+        expect("a background job outlives its command", (seen := project.outcome("probe")) == "alive", seen)
     finally:
         project.place("project/stop").touch()
 
@@ -107,6 +102,6 @@ def check(new_project: Callable[[], Project], release: Path) -> None:
 
     shells(new_project())
     cmd_programs(new_project(), release)
-    process_trees(new_project(), wine)
+    process_trees(new_project())
     registry(new_project(), wine)
     paths(new_project())
