@@ -1,6 +1,7 @@
 //! Codex's `agents/openai.yaml`, which lies beside a `SKILL.md`.
 
 use crate::Diagnostic;
+use crate::lines::is_blank_or_comment;
 use crate::spelling::{boolean, same_word};
 use crate::yaml::{self, Node};
 
@@ -42,7 +43,7 @@ pub fn allows_implicit_invocation(text: &str) -> Result<bool, Diagnostic> {
         let key = line.split_once(':').and_then(|(key, _)| key.trim().rsplit('.').next());
         key.is_some_and(|key| same_word(key, KEY))
     };
-    if values.is_empty() && document.lines().any(sets_key) {
+    if values.is_empty() && document.lines().filter(|line| !is_blank_or_comment(line)).any(sets_key) {
         return Err(unclear());
     }
     let choices: Option<Vec<bool>> = values.into_iter().map(|value| boolean(value.scalar()?)).collect();

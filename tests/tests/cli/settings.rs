@@ -106,6 +106,10 @@ fn a_slip_that_would_restrict_nothing_is_named_or_understood() {
         assert!(reported(&with(MANAGED, text)).contains(advice), "{text}");
     }
     assert_eq!(outcome(&with(USER, r#"{"skillOverrides": {"/say": "off"}}"#)), "disabled_by_override");
+
+    let harmless = r#"{"notification": true, "Stop": [{"hooks": []}],
+        "sandbox": {"filesystem": {"denyRead": ["~/Acme, Inc", "$RECYCLE.BIN"]}}}"#;
+    assert_eq!(outcome(&with(MANAGED, harmless)), "ran");
 }
 
 #[test]

@@ -130,9 +130,10 @@ impl<'f> Field<'f> {
             let problem = format!("loses {}, which YAML takes for a tag", excerpt(tag));
             self.warn("bad-value", &problem, "put a value that starts with `!` in quotes");
         }
-        let holds_maps =
-            matches!(&self.entry.value, Node::List(items) if matches!(items[..], [Node::Map(_), ..]));
-        if holds_maps && self.entry.key.trim().parse::<HookEvent>().is_ok() {
+        if key.is_none()
+            && self.entry.key.trim().parse::<HookEvent>().is_ok()
+            && holds_hooks(&self.entry.value)
+        {
             self.warn("bad-hook", "is not inside `hooks`, so its hooks never run", "indent it with spaces");
         }
         let Some(comment) = &self.entry.comment else { return };
@@ -297,6 +298,12 @@ fn flatten<'n>(node: &'n Node<'_>) -> Cow<'n, str> {
         }
     };
     parts.join(", ").into()
+}
+
+fn holds_hooks(value: &Node<'_>) -> bool {
+    let Node::List(items) = value else { return false };
+    let Some(Node::Map(pairs)) = items.first() else { return false };
+    pairs.iter().any(|(key, _)| ["hooks", "matcher"].contains(&key.as_ref()))
 }
 
 /// Tells whether a value goes on to another line with no comma before the break.

@@ -222,5 +222,5 @@ fn valid_yaml_that_loses_what_was_meant_gets_a_warning() {
     assert_eq!(warned("paths:\n  - '*.rs'\n  - !gen.rs", &["bad-value:2"]).paths, ["*.rs"]);
     assert_eq!(warned("paths:\n  src/a\n  src/b", &["bad-value:2"]).paths, ["src/a src/b"]);
     assert_eq!(clean("paths: src/a,\n  src/b").paths, ["src/a", "src/b"]);
-    assert_eq!(clean("version: !!str 1.10\nsetup: [npm ci]").version.unwrap(), "1.10");
+    assert_eq!(clean("version: !!str 1.10\nsetup: [{run: npm ci}]").version.unwrap(), "1.10");
 }

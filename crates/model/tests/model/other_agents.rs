@@ -19,6 +19,7 @@ fn the_policy_of_openai_yaml_is_read_as_people_write_it() {
         ("interface: [broken", Some(true)),
         ("interface:\n  short_description: Implicit casts\n", Some(true)),
         ("policy:\n  # allow_implicit_invocation: false\n", Some(true)),
+        ("# policy.allow_implicit_invocation: false\n", Some(true)),
         ("policy:\n  allow_implicit_invocation: true\n", Some(true)),
         ("policy:\n  allow_implicit_invocation: false", Some(false)),
         ("---\r\nPolicy:\r\n  allowImplicitInvocation: 'No' # why\r\n", Some(false)),

@@ -118,7 +118,9 @@ impl SandboxFile<'_, '_> {
 
     fn rule(&mut self, tool: &str, path: &str) -> Option<Rule> {
         let path = path.trim();
-        if path.starts_with('$') || path.contains(", ") || cfg!(unix) && path.starts_with("~\\") {
+        let names_variable = ["$HOME", "${"].iter().any(|start| path.starts_with(start));
+        let is_list = [", ~", ", /", ", ./"].iter().any(|next| path.contains(next));
+        if names_variable || is_list || cfg!(unix) && path.starts_with("~\\") {
             let advice = "write one path in each string, and start with `~/` for the home folder";
             self.fields.report(Severity::Error, "bad-setting", format!("sandbox path `{path}`: {advice}"));
         }

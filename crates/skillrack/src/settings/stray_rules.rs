@@ -6,6 +6,7 @@ use skillrack_permission::{Origin, Rule};
 
 use super::fields::{Fields, letters};
 use super::json_file::Object;
+use crate::hooks::GUARD_EVENTS;
 
 const LISTS: [&str; 3] = ["allow", "ask", "deny"];
 /// Claude Code's other keys of `permissions` that hold free text.
@@ -25,11 +26,16 @@ const MISPLACED: [(Option<&str>, &str, &str); 6] = [
 
 /// Reports hooks and sandbox settings where nothing reads them.
 pub(super) fn report_misplaced(top: &Object, fields: &mut Fields<'_>) {
-    let events = HookEvent::ALL.iter().map(|event| (None, event.as_str(), "inside `hooks`"));
-    for (section, key, place) in MISPLACED.into_iter().chain(events) {
+    for (section, key, place) in MISPLACED {
         let holder = section.map_or(Some(top), |name| Fields::find(top, name)?.as_object());
         if holder.is_some_and(|holder| Fields::find(holder, key).is_some()) {
             fields.report(Severity::Error, "bad-setting", format!("`{key}` is ignored: write it {place}"));
+        }
+    }
+    for event in HookEvent::ALL {
+        if Fields::find(top, event.as_str()).is_some_and(|groups| groups[0].is_object()) {
+            let severity = if GUARD_EVENTS.contains(event) { Severity::Error } else { Severity::Warning };
+            fields.report(severity, "bad-setting", format!("`{event}` is ignored: write it inside `hooks`"));
         }
     }
 }
