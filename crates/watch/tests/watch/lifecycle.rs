@@ -69,8 +69,8 @@ fn lost_events_make_every_owner_rescan() {
     world.watcher.signal(1);
     world.next_event();
 
-    // The callback is now stuck, and more names pile up than either the system or the watcher will hold.
-    (0..70_000).for_each(|n| world.rename(&format!("flood/{n}"), &format!("flood/{}", n + 1)));
+    // The callback is now stuck, and more names pile up than the system and the watcher will hold together.
+    (0..100_000).for_each(|n| world.rename(&format!("flood/{n}"), &format!("flood/{}", n + 1)));
     world.rename("a", "old");
     world.write("a/f");
     drop(release);
