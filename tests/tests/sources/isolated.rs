@@ -162,7 +162,8 @@ async fn a_library_that_failed_as_it_loaded_is_tried_again() {
 
 #[tokio::test]
 async fn no_process_outlives_a_host_that_is_killed() {
-    for call in ["initialiser", "list"] {
+    // A hung initialiser races with the start of the child's own threads, so it gets several tries.
+    for call in ["initialiser"; 20].into_iter().chain(["list"]) {
         let sandbox = Sandbox::new();
         let (unruly, mut lifeline) =
             (Unruly::new(&sandbox, &format!("{call} linger")), Lifeline::new(&sandbox));

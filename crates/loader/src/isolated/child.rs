@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, Mutex, Once, OnceLock, mpsc};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{env, mem, process, thread};
+use std::{env, mem, process};
 
 use skillrack_sdk::{Document, Entry, Error, Listing, Problem, Result, Sink, SkillSource, Watch};
 
@@ -24,6 +25,7 @@ const ORPHAN_GRACE: Duration = Duration::from_millis(500);
 const PARENT_POLL: Duration = Duration::from_secs(1);
 
 static LINK: OnceLock<HostLink> = OnceLock::new();
+static HOST_GONE: Once = Once::new();
 
 /// Serves an isolated library and never returns, if a host started this process for that. Otherwise it
 /// returns at once.
@@ -71,37 +73,46 @@ fn serve() -> io::Error {
         library: OnceLock::new(),
         source: Mutex::default(),
     });
-    // Both threads start before the library loads, whose initialiser may hang with the system's locks held.
-    let (host_gone, wait_for_host) = mpsc::channel::<()>();
-    let (ask_to_close, close_asked) = mpsc::channel::<()>();
-    let (closed, wait_for_close) = mpsc::channel::<()>();
-    let closer = thread::Builder::new().spawn(move || {
-        let _ = close_asked.recv();
-        link.source().iter().for_each(|source| source.close());
-        drop(closed);
-    });
-    let watchdog = thread::Builder::new().spawn(move || {
-        // The pipe stays open after the host's death if the host has forked.
-        while wait_for_host.recv_timeout(PARENT_POLL) == Err(mpsc::RecvTimeoutError::Timeout)
-            && system::parent_id() == parent
-        {}
-        drop(ask_to_close);
-        let _ = wait_for_close.recv_timeout(ORPHAN_GRACE);
-        system::end_own_group()
-    });
-    if let Some(cause) = closer.err().or(watchdog.err()) {
-        return cause;
-    }
+    let watchdog = match end_with_host(link, parent) {
+        Ok(watchdog) => watchdog,
+        Err(cause) => return cause,
+    };
 
     let workers = Workers::new(link);
     workers.answer(first_call, first);
     while let Ok((call, request, _)) = protocol::decode(&mut requests) {
         workers.answer(call, request);
     }
-    drop(host_gone);
+    HOST_GONE.call_once(|| ());
+    watchdog.unpark();
     loop {
         thread::park();
     }
+}
+
+/// Starts the threads that close the source and end this process once the host has gone. Returns the watchdog.
+///
+/// A library's initialiser may hang with the system loader's lock held. A thread takes that lock as it starts, and
+/// when it first waits on a channel. So the watchdog is running before this returns, and uses no channel.
+fn end_with_host(link: &'static HostLink, parent: Option<u32>) -> io::Result<Thread> {
+    static WATCHING: Once = Once::new();
+    thread::Builder::new().spawn(move || {
+        HOST_GONE.wait();
+        link.source().iter().for_each(|source| source.close());
+        system::end_own_group()
+    })?;
+    let watchdog = thread::Builder::new().spawn(move || {
+        WATCHING.call_once(|| ());
+        // The pipe stays open after the host's death if the host has forked.
+        while !HOST_GONE.is_completed() && system::parent_id() == parent {
+            thread::park_timeout(PARENT_POLL);
+        }
+        HOST_GONE.call_once(|| ());
+        thread::sleep(ORPHAN_GRACE);
+        system::end_own_group()
+    })?;
+    WATCHING.wait();
+    Ok(watchdog.thread().clone())
 }
 
 /// As many threads as there have been calls at once. They stay, as a library's thread-local state expects.
