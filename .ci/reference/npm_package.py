@@ -71,7 +71,7 @@ def check(root: Path, tarball: Path, wheel: Path, conform: Path, *cases: Path) -
         "node",
         "ai.ts",
     )
-    assert "pretends to run `git push`" in run("node", "ai.ts")
+    assert "pretends to run `make release`" in run("node", "ai.ts")
 
     (root / "home/.claude/skills/guarded").mkdir(parents=True)
     (root / "home/.claude/skills/guarded/SKILL.md").write_text(GUARDED)

@@ -7,10 +7,10 @@ import { withSkills } from "skillrack/ai";
 import { z } from "zod";
 
 const ship = `---
-description: Push a release.
-allowed-tools: Bash(git push:*)
+description: Make a release.
+allowed-tools: Bash(make release)
 ---
-Push the branch with git.`;
+Run make release.`;
 
 const rack = await Rack.open(".", {
   standardSources: false,
@@ -36,7 +36,7 @@ function fakeModel(): MockLanguageModelV4 {
   };
   const calls = [
     { toolCallId: "1", toolName: "Skill", input: '{"skill": "ship"}' },
-    { toolCallId: "2", toolName: "Bash", input: '{"command": "git push"}' },
+    { toolCallId: "2", toolName: "Bash", input: '{"command": "make release"}' },
   ];
   return new MockLanguageModelV4({
     doGenerate: async () => {

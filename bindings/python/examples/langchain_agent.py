@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage
 import skillrack
 from skillrack.langchain import SkillsMiddleware
 
-SHIP = "---\ndescription: Push a release.\nallowed-tools: Bash(git push:*)\n---\nPush the branch."
+SHIP = "---\ndescription: Make a release.\nallowed-tools: Bash(make release)\n---\nRun make release."
 
 
 def shell(command: str) -> str:
@@ -25,7 +25,7 @@ class FakeModel(GenericFakeChatModel):
 
 moves = [
     AIMessage("", tool_calls=[{"id": "1", "name": "Skill", "args": {"skill": "ship"}}]),
-    AIMessage("", tool_calls=[{"id": "2", "name": "shell", "args": {"command": "git push"}}]),
+    AIMessage("", tool_calls=[{"id": "2", "name": "shell", "args": {"command": "make release"}}]),
     AIMessage("Shipped."),
 ]
 

@@ -6,7 +6,7 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 import skillrack
 from skillrack.openai_agents import with_skills
 
-SHIP = "---\ndescription: Push a release.\nallowed-tools: Bash(git push:*)\n---\nPush the branch."
+SHIP = "---\ndescription: Make a release.\nallowed-tools: Bash(make release)\n---\nRun make release."
 
 
 @function_tool
@@ -18,7 +18,7 @@ def shell(command: str) -> str:
 
 moves = [
     [function_call("Skill", {"skill": "ship"}, call_id="1")],
-    [function_call("shell", {"command": "git push"}, call_id="2")],
+    [function_call("shell", {"command": "make release"}, call_id="2")],
     [assistant_message("Shipped.")],
 ]
 

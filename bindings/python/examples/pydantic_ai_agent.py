@@ -6,7 +6,7 @@ from pydantic_ai.models.function import FunctionModel
 import skillrack
 from skillrack.pydantic_ai import SkillsCapability
 
-SHIP = "---\ndescription: Push a release.\nallowed-tools: Bash(git push:*)\n---\nPush the branch."
+SHIP = "---\ndescription: Make a release.\nallowed-tools: Bash(make release)\n---\nRun make release."
 
 
 def shell(command: str) -> str:
@@ -17,7 +17,7 @@ def shell(command: str) -> str:
 
 moves = [
     ModelResponse([ToolCallPart("Skill", {"skill": "ship"})]),
-    ModelResponse([ToolCallPart("shell", {"command": "git push"})]),
+    ModelResponse([ToolCallPart("shell", {"command": "make release"})]),
     ModelResponse([TextPart("Shipped.")]),
 ]
 

@@ -9,4 +9,4 @@ class Examples(Project):
         self.assertEqual(len(examples), 3)
         for example in examples:
             with self.subTest(example.name):
-                self.assertEqual(self.script(example.read_text()), "Would run: git push\nShipped.")
+                self.assertEqual(self.script(example.read_text()), "Would run: make release\nShipped.")

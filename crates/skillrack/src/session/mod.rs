@@ -43,14 +43,14 @@ use crate::types::{
 /// use skillrack::{Call, HostSkill, Mount, Rack, ToolCall};
 ///
 /// # #[tokio::main(flavor = "current_thread")] async fn main() -> skillrack::Result<()> {
-/// let ship = HostSkill::new("ship", "---\nallowed-tools: Bash(git push:*)\n---\nPush the branch.");
+/// let ship = HostSkill::new("ship", "---\nallowed-tools: Bash(make release)\n---\nRun make release.");
 /// let session = Rack::builder(".").mount(Mount::skills("app", [ship])).open().await?.session();
-/// let push = json!({ "command": "git push" });
+/// let make = json!({ "command": "make release" });
 ///
 /// session.invoke(Call::by_user("ship")).await?;
-/// assert!(session.check_tool(ToolCall::new("Bash", push.clone())).await.decision.is_allowed());
+/// assert!(session.check_tool(ToolCall::new("Bash", make.clone())).await.decision.is_allowed());
 /// session.end_turn();
-/// assert!(!session.check_tool(ToolCall::new("Bash", push)).await.decision.is_allowed());
+/// assert!(!session.check_tool(ToolCall::new("Bash", make)).await.decision.is_allowed());
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
