@@ -1,6 +1,7 @@
 // The core speaks JSON in snake case, and JavaScript expects camel case.
 
 import { SkillrackError } from "./error.js";
+import type { Skill } from "./types.js";
 
 /** Keys whose values belong to a user or a model, and so keep their spelling. */
 const VERBATIM = new Set(
@@ -9,6 +10,33 @@ const VERBATIM = new Set(
 
 export function fromCore<T>(json: string): T {
   return camelCased(JSON.parse(json)) as T;
+}
+
+interface SkillForm extends Omit<Skill, "whenToUse" | "argumentHint" | "userInvocable" | "modelInvocable"> {
+  when_to_use: string | null;
+  argument_hint: string | null;
+  user_invocable: boolean;
+  model_invocable: boolean;
+}
+
+/** Does as `fromCore`. A rack returns thousands of skills, and a literal is several times faster to build. */
+export function skillsFromCore(json: string): Skill[] {
+  return (JSON.parse(json) as SkillForm[]).map((form) => {
+    const skill: Skill = {
+      name: form.name,
+      alias: form.alias,
+      description: form.description,
+      whenToUse: form.when_to_use,
+      argumentHint: form.argument_hint,
+      source: form.source,
+      path: form.path,
+      status: form.status,
+      userInvocable: form.user_invocable,
+      modelInvocable: form.model_invocable,
+    };
+    if (form.causes) skill.causes = form.causes;
+    return skill;
+  });
 }
 
 function camelCased(value: unknown): unknown {
@@ -22,7 +50,7 @@ function camelCased(value: unknown): unknown {
   return result;
 }
 
-/** A list of thousands of skills has the same few keys in each. */
+/** A listing of thousands of skills has the same few keys in each. */
 const camelCaseOf = new Map<string, string>();
 const MAX_KEPT_KEYS = 1000;
 

@@ -96,9 +96,9 @@ export class Handle {
   }
 
   /** Calls a method that never waits. */
-  now<T>(method: string, args: object = {}, callbacks?: Callbacks): Reply<T> {
+  now<T>(method: string, args: object = {}, callbacks?: Callbacks, read = fromCore<T>): Reply<T> {
     const message = bridge.callNow(this.#object, method, toCore(optionsForm(args)), register(callbacks));
-    return this.#reply(message, callbacks);
+    return this.#reply(message, callbacks, read);
   }
 
   /** Calls a method that may wait. The `signal` among its arguments cancels it. */
@@ -125,9 +125,9 @@ export class Handle {
     return (await this.call<T>(method, options, callbacks)).value;
   }
 
-  #reply<T>({ kind, json, object }: Message, callbacks: Callbacks | undefined): Reply<T> {
+  #reply<T>({ kind, json, object }: Message, callbacks: Callbacks | undefined, read = fromCore<T>): Reply<T> {
     if (kind === "failed") throw new SkillrackError(fromCore(json));
-    return { value: fromCore(json), handle: (object && new Handle(object, [this, this.#kept, callbacks])) as Handle };
+    return { value: read(json), handle: (object && new Handle(object, [this, this.#kept, callbacks])) as Handle };
   }
 }
 

@@ -1,3 +1,4 @@
+import { skillsFromCore } from "./json.js";
 import type { Handle, Reply } from "./native.js";
 import type { Awaitable, Budget, Cancellable, InvokeOptions, ToolCallOptions } from "./options.js";
 import type {
@@ -46,7 +47,7 @@ export class Session {
 
   /** Returns every skill, best first, whatever its status. */
   skills(): Skill[] {
-    return this.handle.now<Skill[]>("skills").value;
+    return this.handle.now("skills", {}, undefined, skillsFromCore).value;
   }
 
   skill(name: string): Skill | null {

@@ -27,6 +27,15 @@ test("it lists, searches, invokes and reads files", async (t) => {
   await assert.rejects(session.invoke("reveiw"), { ...kind("unknown_skill"), hint: "did you mean `review`?" });
 });
 
+test("a skill is the same in the list and by its name", async (t) => {
+  const folders = new Folders(t);
+  folders.skill("plain", "when_to_use: Often.\nargument-hint: '[id]'\nuser-invocable: false", "Go.");
+  folders.skill("sql", "paths: '*.sql'", "Go.");
+  const session = (await folders.open()).session();
+  assert.deepEqual(session.skills(), [session.skill("plain"), session.skill("sql")]);
+  assert.deepEqual(session.skills().map((skill) => skill.causes?.length), [undefined, 1]);
+});
+
 test("a touched file wakes a skill, and hooks hear of tools and events", async (t) => {
   const folders = new Folders(t);
   folders.skill("sql", "paths: '*.sql'", "Go.");

@@ -58,15 +58,15 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
 
 def _dataclass_decoder(kind: type) -> Callable[[Any], Any]:
     fields = {name: _decoder(hint) for name, hint in typing.get_type_hints(kind).items()}
-    nested = [(name, read) for name, read in fields.items() if read is not _unchanged]
+    is_flat = all(read is _unchanged for read in fields.values())
+    required = {field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING}
 
     def read_all(form: dict[str, Any]) -> object:
-        # A rack returns thousands of skills, and a frozen dataclass's own constructor is several times slower.
+        if not is_flat or form.keys() != required:
+            form = {name: read(form.get(name)) for name, read in fields.items()}
+        # A rack returns thousands of skills. Adopting each form is several times faster than the constructor.
         instance: object = object.__new__(kind)
-        values = instance.__dict__
-        values.update(zip(fields, map(form.get, fields), strict=True))
-        for name, read in nested:
-            values[name] = read(values[name])
+        object.__setattr__(instance, "__dict__", form)
         return instance
 
     return read_all

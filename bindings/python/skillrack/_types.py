@@ -24,7 +24,7 @@ class Skill:
     status: str
     user_invocable: bool
     model_invocable: bool
-    causes: list[str] | None
+    causes: list[str] | None = None
     """Why it is shadowed, dormant or disabled."""
 
 

@@ -27,6 +27,13 @@ class Sessions(Project):
             (invoked.body, invoked.fork, invoked.messages[0].role), ("Review #42.", None, "user")
         )
 
+    def test_only_a_restricted_skill_has_causes(self):
+        self.skill("review", REVIEW)
+        self.skill("sql", "---\ndescription: Tune a query.\npaths: '*.sql'\n---\n")
+        review, sql = skills = self.open().session().skills()
+        self.assertEqual((review.causes, sql.status, len(sql.causes)), (None, "dormant", 1))
+        self.assertEqual(pickle.loads(pickle.dumps(skills)), skills)
+
     def test_a_short_listing_favours_the_message(self):
         for number in range(30):
             self.skill(f"filler-{number}", "---\ndescription: Bake a loaf of bread slowly.\n---\n")
