@@ -29,11 +29,11 @@ test("it lists, searches, invokes and reads files", async (t) => {
 
 test("a skill is the same in the list and by its name", async (t) => {
   const folders = new Folders(t);
-  folders.skill("plain", "when_to_use: Often.\nargument-hint: '[id]'\nuser-invocable: false", "Go.");
-  folders.skill("sql", "paths: '*.sql'", "Go.");
+  folders.skill("plain", "when_to_use: Often.\nargument-hint: '[id]'", "Go.");
+  folders.skill("sql", "paths: '*.sql'\nuser-invocable: false", "Go.");
   const session = (await folders.open()).session();
   assert.deepEqual(session.skills(), [session.skill("plain"), session.skill("sql")]);
-  assert.deepEqual(session.skills().map((skill) => skill.causes?.length), [undefined, 1]);
+  assert.deepEqual(session.skills().map((skill) => "causes" in skill), [false, true]);
 });
 
 test("a touched file wakes a skill, and hooks hear of tools and events", async (t) => {
